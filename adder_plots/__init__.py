@@ -1,0 +1,1 @@
+"""Views of spectrograms and the figures drawn from them. Normalising and resampling live here alone."""

@@ -1,0 +1,1 @@
+"""The labelling app: routes, templates and static files."""

@@ -1,0 +1,1 @@
+"""Deduplicated, split, versioned HDF5 datasets."""

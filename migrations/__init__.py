@@ -1,0 +1,1 @@
+"""Alembic migrations, which create and upgrade every catalogue."""

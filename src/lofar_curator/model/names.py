@@ -1,0 +1,62 @@
+"""How samples, sheets, stations and Adder plots are named."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from urllib.parse import quote, unquote
+
+ADDER_SUFFIX = "_autocorrelation_SB_vs_time_normalized_amplitude.png"
+ROAD_PART = "road"
+
+_ADDER_NAME = re.compile(r"(L\d+)_SAP(\d+)_([A-Z0-9]+)_autocorrelation", re.IGNORECASE)
+
+
+@dataclass(frozen=True, order=True)
+class SheetName:
+    """The stations of one sub-array pointing, recorded together.
+
+    `part` tells several sheets of one pointing apart: a later scan, a segment, a tag or a ROAD file.
+    """
+
+    observation: str
+    sap: int = 0
+    part: str = ""
+
+    def __str__(self) -> str:
+        return self._join()
+
+    def sample(self, station: str) -> str:
+        return self._join(station)
+
+    def _join(self, station: str = "") -> str:
+        return "_".join(filter(None, [self.observation, f"SAP{self.sap:03d}", station, self.part]))
+
+
+class StationKind(StrEnum):
+    CORE = "core"
+    REMOTE = "remote"
+    INTERNATIONAL = "international"
+
+    @classmethod
+    def of(cls, station: str) -> "StationKind":
+        return {"CS": cls.CORE, "RS": cls.REMOTE}.get(station[:2].upper(), cls.INTERNATIONAL)
+
+
+def station_order(station: str) -> tuple[int, list[str]]:
+    """A sort key: core, remote, then international stations, each by number."""
+    numbers = [number.zfill(9) for number in re.findall(r"\d+", station)]
+    return list(StationKind).index(StationKind.of(station)), [*numbers, station]
+
+
+def file_name(name: str) -> str:
+    """`name` as one harmless path component. Different names stay different."""
+    return re.sub(r"^\.", "%2E", quote(name, safe=""))
+
+
+def parse_adder_plot(url: str) -> tuple[SheetName, str] | None:
+    """The sheet and station that an Adder plot's file name or URL names, if it is one."""
+    matches = _ADDER_NAME.findall(unquote(url))
+    if not matches:
+        return None
+    observation, sap, station = matches[-1]
+    return SheetName(observation.upper(), int(sap)), station.upper()
