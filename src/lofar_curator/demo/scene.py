@@ -58,7 +58,7 @@ class Scene:
         return 1 + self.rng.uniform(-imbalance, imbalance) * np.array([1.0, -1.0])
 
     def one_hand(self, leak: float = 0.0) -> Doubles:
-        return self.rng.permutation(np.array([1.0, leak]))
+        return np.roll([1.0, leak], self.rng.integers(2))
 
     def mottle(self, time_scale: float, frequency_scale: float) -> Doubles:
         """(time, frequency) noise of unit variance, smooth over these fractions of each axis."""
