@@ -1,1 +1,52 @@
-"""Finding labels that are probably wrong."""
+"""Finding the labels most likely to be wrong, with models learnt from the workspace's own spectrograms.
+
+`score` and `evaluate` need the `scorer` extra. Reading what they found does not.
+"""
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from lofar_curator.errors import CuratorError
+from lofar_curator.lazy import exports
+from lofar_curator.scoring.settings import Objective, Training
+
+if TYPE_CHECKING:
+    from lofar_curator.scoring.detector import Detector
+    from lofar_curator.scoring.encoder import Encoder
+    from lofar_curator.scoring.evaluation import evaluate
+    from lofar_curator.scoring.pipeline import score
+    from lofar_curator.scoring.review import similar, suspect_observations, suspects
+
+__all__ = [
+    "Detector",
+    "Encoder",
+    "Objective",
+    "Training",
+    "evaluate",
+    "score",
+    "similar",
+    "suspect_observations",
+    "suspects",
+]
+
+__getattr__ = exports(
+    __name__,
+    Detector="detector",
+    Encoder="encoder",
+    evaluate="evaluation",
+    score="pipeline",
+    similar="review",
+    suspect_observations="review",
+    suspects="review",
+)
+
+INSTALL_ADVICE = "Scoring needs PyTorch. Install it with: pip install 'lofar-curator[scorer]'"
+
+
+def is_installed() -> bool:
+    return all(find_spec(package) for package in ("torch", "sklearn", "safetensors"))
+
+
+def require_installed() -> None:
+    if not is_installed():
+        raise CuratorError(INSTALL_ADVICE)

@@ -1,0 +1,144 @@
+"""What is left of a spectrogram without its bandpass and slow drift, in units of its own noise.
+
+This is the scorer's view. It depends on neither the receiver's gain nor its sensitivity.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.ndimage import grey_closing, median_filter, percentile_filter
+
+from lofar_curator.adder_plots.resample import resize
+from lofar_curator.model.spectrogram import Floats, Spectrogram, parallel_hands
+
+PLANES = ("broad", "polarised", "narrow", "lost")
+MISSING_DEPTH = 500.0  # a missing value counts as a dip this many times the noise
+QUIETEST = 1e-4  # the noise assumed for data that have none
+REACH = 25  # how many subbands make up the surroundings of one
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """
+    planes    (4, size, size) over time and frequency, in multiples of the noise:
+              broad      change of total power, without narrow-band interference
+              polarised  the same for the difference between the two parallel hands
+              narrow     the narrow-band change that `broad` leaves out
+              lost       how far the power lies below its surroundings, or is missing
+    missing   (size, size): the share of each bin that is missing
+    spectra   (2, size): the typical log power of each parallel hand
+    noise     (2,): of each parallel hand, as a fraction of its power
+    leakage   the typical log ratio of the cross hands to the parallel ones; 0 without cross hands
+    """
+
+    planes: Floats
+    missing: Floats
+    spectra: Floats
+    noise: Floats
+    leakage: float
+
+
+def residuals(spectrogram: Spectrogram, size: int) -> Residuals:
+    hands = parallel_hands(spectrogram.polarisations) or [0]
+    power = spectrogram.amplitude[..., [hands[0], hands[-1]]]
+    # Small samples grow only at the end: repeated values would pass for data without noise.
+    shape = min(power.shape[0], size), min(power.shape[1], size)
+    gaps = np.isnan(power)
+    missing = resize((gaps[..., :1] | gaps[..., 1:]).astype(np.float32), shape)[..., 0]
+    log_power = np.log(np.maximum(resize(power, shape).transpose(2, 0, 1), np.float32(1e-30)), order="C")
+    present = ~np.isnan(log_power)
+
+    spectra = _fill_gaps(_quantile_over_time(log_power, 0.5))
+    change = np.where(present, log_power - spectra[:, None], np.float32(0))
+    noise = np.array([_noise(*hand) for hand in zip(change, present, strict=True)], np.float32)
+    change = np.where(present, change - np.stack([_drift(hand) for hand in change]), np.float32(np.nan))
+    # Faults add power far more often than they take it, so the quiet level lies below the median.
+    quiet = np.nan_to_num(_quantile_over_time(change, 0.3)) + 0.5 * noise[:, None]
+    change = np.where(present, change - quiet[:, None], np.float32(0))
+
+    total, difference = (change[0] + change[1]) / 2, (change[0] - change[1]) / 2
+    broad = _median_of_five(total)
+    dips = np.maximum(_spectral_dips(spectra + quiet)[:, None] - change - 3 * noise[:, None, None], 0)
+    planes = np.stack([broad, _median_of_five(difference), total - broad, dips.max(0)]) / noise.mean()
+    planes[3] = np.maximum(planes[3], np.where(missing > 0, np.float32(MISSING_DEPTH), np.float32(0)))
+    return Residuals(
+        planes=resize(planes.transpose(1, 2, 0), (size, size)).transpose(2, 0, 1),
+        missing=resize(missing[..., None], (size, size))[..., 0],
+        spectra=resize(spectra.T[None], (1, size))[0].T,
+        noise=noise,
+        leakage=_leakage(spectrogram.amplitude, hands),
+    )
+
+
+def _quantile_over_time(values: Floats, quantile: float) -> Floats:
+    """(hand, frequency), ignoring NaN. Many times faster than `np.nanquantile`."""
+    ordered = np.sort(np.ascontiguousarray(values.transpose(0, 2, 1)))
+    rank = (np.count_nonzero(~np.isnan(ordered), axis=2, keepdims=True) * quantile).astype(np.intp)
+    return np.take_along_axis(ordered, rank, axis=2)[..., 0]
+
+
+def _middle(values: Floats) -> float:
+    return float(np.sort(values, axis=None)[values.size // 2]) if values.size else 0.0
+
+
+def _fill_gaps(spectra: Floats) -> Floats:
+    for spectrum in spectra:
+        known = np.flatnonzero(~np.isnan(spectrum))
+        spectrum[:] = np.interp(np.arange(len(spectrum)), known, spectrum[known]) if len(known) else 0
+    return spectra
+
+
+def _noise(change: Floats, present: np.ndarray) -> float:
+    """From steps in time. Coarsely quantised data mostly do not step at all, and use the mean step."""
+    steps = np.abs(np.diff(change[:, ::2], axis=0))[present[1:, ::2] & present[:-1, ::2]]
+    return max(_middle(steps) or float(steps.sum()) / max(steps.size, 1), QUIETEST)
+
+
+@cache
+def _polynomials(length: int, degree: int) -> Floats:
+    """(length, terms): an orthonormal basis."""
+    powers = np.polynomial.legendre.legvander(np.linspace(-1, 1, length), min(degree, length - 1))
+    return np.asarray(np.linalg.qr(powers)[0], np.float32)
+
+
+def _drift(change: Floats) -> Floats:
+    """A surface, cubic in time and linear in frequency, fitted so that bright events do not pull on it."""
+    in_time, in_frequency = _polynomials(change.shape[0], 3), _polynomials(change.shape[1], 1)
+    drift = np.zeros_like(change)
+    for _ in range(4):
+        error = change - drift
+        limit = 2.5 * _middle(np.abs(error[::3, ::3]))
+        drift += in_time @ (in_time.T @ error.clip(-limit, limit) @ in_frequency) @ in_frequency.T
+    return drift
+
+
+def _median_of_five(values: Floats) -> Floats:
+    """A running median along frequency, as a sorting network: 30 times faster than scipy's."""
+    padded = np.pad(values, ((0, 0), (2, 2)), mode="reflect")
+    a, b, c, d, e = (padded[:, shift : shift + values.shape[1]] for shift in range(5))
+    low = np.maximum(np.minimum(a, b), np.minimum(c, d))
+    high = np.minimum(np.maximum(a, b), np.maximum(c, d))
+    median: Floats = np.maximum(np.minimum(low, high), np.minimum(np.maximum(low, high), e))
+    return median
+
+
+def _spectral_dips(spectra: Floats) -> Floats:
+    """How far each subband lies below its neighbours. A transmitter lies above, so its pauses are no dips."""
+    slope = np.stack(
+        [median_filter(np.gradient(row), REACH) for row in np.pad(spectra, ((0, 0), (1, 1)), "edge")]
+    )
+    flat = spectra - np.cumsum(slope, axis=1)[:, 1:-1]
+    level = [np.minimum(grey_closing(row, REACH // 2), percentile_filter(row, 40, REACH)) for row in flat]
+    dips: Floats = np.stack(level) - flat
+    return dips
+
+
+def _leakage(amplitude: Floats, hands: list[int]) -> float:
+    cross = [index for index in range(amplitude.shape[2]) if index not in hands]
+    if not cross:
+        return 0.0
+    sparse = amplitude[:: 1 + len(amplitude) // 16, :: 1 + amplitude.shape[1] // 32]
+    crossed, parallel = np.log(np.maximum(sparse[..., [cross[0], hands[0]]], np.float32(1e-30))).T
+    ratio = crossed - parallel
+    return max(_middle(ratio[np.isfinite(ratio)]), -10.0)

@@ -1,0 +1,74 @@
+"""The peer: cleanlab on DINOv2-small embeddings, ranked by each sample's least-supported class."""
+
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import torch
+from cleanlab.multilabel_classification.rank import get_label_quality_scores
+from scipy.ndimage import median_filter
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold, KFold
+from sklearn.preprocessing import scale
+from transformers import AutoModel
+
+from benchmarks.scoring_cases import Case
+from lofar_curator.model.spectrogram import Spectrogram, parallel_hands
+
+MODEL = "facebook/dinov2-small"
+IMAGENET_MEAN, IMAGENET_DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
+
+
+def picture(spectrogram: Spectrogram) -> np.ndarray:
+    """(frequency, time, RGB) in 0-1: change from each subband's median, XX minus YY, and what is missing.
+
+    A set that comes as grey pictures is shown as it is.
+    """
+    power = spectrogram.amplitude[..., parallel_hands(spectrogram.polarisations)]
+    if power.shape[2] == 1:
+        return np.repeat(power.transpose(1, 0, 2) / 256, 3, axis=2)
+    with warnings.catch_warnings(action="ignore"):
+        change = np.nan_to_num(np.log(power / np.nanmedian(power, axis=0)))
+    planes = median_filter(np.stack([change.mean(2), change[..., 0] - change[..., 1]]), (1, 1, 3))
+    planes = np.clip(0.5 + np.arcsinh(planes / 0.01) / 8, 0, 1)
+    return np.stack([*planes, np.isnan(power).any(2)]).astype(np.float32).T
+
+
+@torch.inference_mode()
+def embed(spectrograms: list[Spectrogram]) -> np.ndarray:
+    model = AutoModel.from_pretrained(MODEL).eval()
+    embeddings = []
+    for start in range(0, len(spectrograms), 8):
+        pictures = np.stack([picture(spectrogram) for spectrogram in spectrograms[start : start + 8]])
+        pixels = torch.from_numpy((pictures - IMAGENET_MEAN) / IMAGENET_DEVIATION).permute(0, 3, 1, 2)
+        pixels = torch.nn.functional.interpolate(pixels, size=224, mode="bicubic")
+        embeddings.append(model(pixel_values=pixels).pooler_output.numpy())
+    return np.concatenate(embeddings)
+
+
+def embed_once(case: Case, cache: Path) -> tuple[np.ndarray, float]:
+    """A case's embeddings and the CPU-seconds that they took, kept in `cache` because they take minutes."""
+    path = cache / f"{case.name}.npz"
+    if not path.exists():
+        start = time.process_time()
+        embeddings = embed(case.spectrograms)
+        cache.mkdir(parents=True, exist_ok=True)
+        np.savez(path, embeddings=embeddings, seconds=time.process_time() - start)
+    with np.load(path) as saved:
+        return saved["embeddings"], float(saved["seconds"])
+
+
+def doubt(
+    embeddings: np.ndarray, labels: np.ndarray, strength: float, groups: np.ndarray | None = None
+) -> np.ndarray:
+    """Higher is more suspect. `strength` is the regression's C; with `groups`, folds keep them whole."""
+    features = scale(embeddings.astype(np.float64))
+    probabilities = np.zeros(labels.shape)
+    folds = KFold(5, shuffle=True, random_state=0) if groups is None else GroupKFold(5)
+    for train, test in folds.split(features, groups=groups):
+        for column in np.flatnonzero(labels[train].any(0)):
+            model = LogisticRegression(C=strength, max_iter=300).fit(features[train], labels[train, column])
+            probabilities[test, column] = model.predict_proba(features[test])[:, 1]
+    listed = [np.flatnonzero(row).tolist() for row in labels]
+    return 1 - get_label_quality_scores(listed, probabilities, aggregator_kwargs={"method": np.min})

@@ -1,0 +1,134 @@
+"""Commands that look for wrong labels."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from lofar_curator import scoring
+from lofar_curator.cli.console import Format, print_rows, progress_bars, result, say
+from lofar_curator.cli.options import OutputFormat, WorkspacePath, open_workspace, with_filters
+from lofar_curator.model.filters import SampleFilter
+from lofar_curator.model.scores import Finding, ObservationFinding, Queue
+from lofar_curator.model.wording import count
+from lofar_curator.scoring import Objective, Training
+
+if TYPE_CHECKING:
+    from lofar_curator.model.records import Sample
+
+ObjectiveOption = Annotated[
+    Objective, Option(case_sensitive=False, help="The encoder's self-supervised task.")
+]
+Steps = Annotated[int | None, Option(min=0, help="Training steps. By default as many as suit the data.")]
+Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
+EncoderFile = Annotated[Path | None, Option(metavar="FILE", help="Use this saved encoder, and train none.")]
+
+SUSPECT_COLUMNS = [
+    "sample",
+    "observation",
+    "station",
+    "state",
+    "labels",
+    "score",
+    "suggested",
+    "novel",
+    "reason",
+]
+OBSERVATION_COLUMNS = ["observation", "score", "suggested", "reason"]
+METRIC_COLUMNS = ["method", "task", "class", "positives", "auroc", "auprc", "f1", "f2", "ms_per_sample"]
+
+
+def score(
+    ws: WorkspacePath,
+    objective: ObjectiveOption = Objective.CONTRASTIVE,
+    steps: Steps = None,
+    seed: Seed = 0,
+    encoder: EncoderFile = None,
+    retrain: Annotated[bool, Option("--retrain", help="Train the encoder again, even if one fits.")] = False,
+) -> None:
+    """Rank the labels most likely to be wrong.
+
+    Learns from the workspace's own spectrograms, and changes no label. `suspects` lists what it found.
+    """
+    with open_workspace(ws) as workspace:
+        scoring.require_installed()
+        with progress_bars() as progress:
+            training = Training(objective, steps, seed)
+            ranking = scoring.score(workspace, training, encoder=encoder, retrain=retrain, progress=progress)
+        labels, observations = scoring.suspects(workspace), scoring.suspect_observations(workspace)
+    _say_notes(ranking.notes)
+    result(
+        f"{count(len(labels), 'label')} and {count(len(observations), 'whole observation')} are worth a look."
+    )
+
+
+@with_filters
+def suspects(
+    ws: WorkspacePath,
+    where: SampleFilter,
+    by: Annotated[Queue, Option(case_sensitive=False, help="Which ranking to list.")] = Queue.SAMPLE,
+    everything: Annotated[bool, Option("--all", help="Also list those with little doubt.")] = False,
+    output: OutputFormat = Format.TABLE,
+) -> None:
+    """List what the scorer doubts, most suspect first.
+
+    The ranking follows label edits by itself, without training again. What was kept in review is left out.
+    """
+    from lofar_curator.scoring.runs import rerank
+
+    with open_workspace(ws) as workspace:
+        if by is not Queue.MISCLASSIFIED:
+            _say_notes(rerank(workspace).notes)
+        if by is Queue.OBSERVATION:
+            observations = scoring.suspect_observations(workspace, where, everything=everything)
+            print_rows([_observation_row(each) for each in observations], OBSERVATION_COLUMNS, output)
+        else:
+            rows = [
+                _suspect_row(*each) for each in scoring.suspects(workspace, by, where, everything=everything)
+            ]
+            print_rows(
+                rows, SUSPECT_COLUMNS, output, ["sample", "score", "state", "labels", "suggested", "reason"]
+            )
+
+
+def evaluate(
+    ws: WorkspacePath,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="For the JSON and plots. By default WS/models/evaluation.")
+    ] = None,
+    objective: ObjectiveOption = Objective.CONTRASTIVE,
+    steps: Steps = None,
+    seed: Seed = 0,
+    encoder: EncoderFile = None,
+    output: OutputFormat = Format.TABLE,
+) -> None:
+    """Test the scorer and simple baselines on held-out observations.
+
+    The samples that it gets wrong go to the review queue.
+    """
+    with open_workspace(ws) as workspace, progress_bars() as progress:
+        scoring.require_installed()
+        folder, training = out or workspace.models / "evaluation", Training(objective, steps, seed)
+        rows = scoring.evaluate(workspace, folder, training, encoder=encoder, progress=progress)
+        wrong = scoring.suspects(workspace, Queue.MISCLASSIFIED)
+    print_rows(rows, METRIC_COLUMNS, output)
+    say(f"Wrote the JSON and plots to {folder}. {count(len(wrong), 'misclassified sample')} can be reviewed.")
+
+
+def _say_notes(notes: list[str]) -> None:
+    for note in notes:
+        say(f"note: {note}")
+
+
+def _suspect_row(sample: "Sample", finding: Finding) -> dict[str, Any]:
+    suggestion = finding.suggestion
+    values = (
+        *(sample.name, sample.observation, sample.station, sample.state.value, sample.labels, finding.score),
+        *(suggestion.words if suggestion else [], suggestion is None, finding.reason),
+    )
+    return dict(zip(SUSPECT_COLUMNS, values, strict=True))
+
+
+def _observation_row(finding: ObservationFinding) -> dict[str, Any]:
+    values = (finding.observation, finding.doubt, finding.suggestion, finding.reason)
+    return dict(zip(OBSERVATION_COLUMNS, values, strict=True))

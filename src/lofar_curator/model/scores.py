@@ -1,0 +1,53 @@
+"""What the scorer has to say. It only ever suggests: no label changes unless a person changes it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from lofar_curator.model.labels import Label
+
+# Below this doubt, a label is so likely to be right that the queues leave it out unless asked.
+WORTH_A_LOOK = 0.2
+
+
+class Queue(StrEnum):
+    SAMPLE = "sample"
+    OBSERVATION = "observation"
+    UNLABELLED = "unlabelled"
+    MISCLASSIFIED = "misclassified"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """
+    score       higher comes first. For labels it is the doubt: the chance, from 0 to 1, that they are wrong.
+                For unlabelled samples it is the anomaly score
+    suggestion  None if the sample is unlike the normal ones and unlike every class: a likely novelty
+    """
+
+    score: float
+    suggestion: Label | None
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class ObservationFinding:
+    """`doubt` is the share of the observation's labels that seem wrong about `label_class`."""
+
+    observation: str
+    doubt: float
+    label_class: str
+    missed: bool
+    reason: str
+
+    @property
+    def suggestion(self) -> str:
+        return f"{'add' if self.missed else 'remove'} {self.label_class}"
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Which scoring run the queues come from, which change they are up to date with, and what they lack."""
+
+    run: str
+    change_id: int
+    notes: list[str]

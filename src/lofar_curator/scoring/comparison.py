@@ -1,0 +1,138 @@
+"""The scorer beside simpler methods, each tested on observations whose labels it has not seen."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit
+from sklearn.ensemble import IsolationForest
+from sklearn.neighbors import LocalOutlierFactor
+
+from lofar_curator.model.progress import Progress, silent
+from lofar_curator.model.spectrogram import Doubles, Floats, Indices
+from lofar_curator.scoring import anomaly, head
+from lofar_curator.scoring.encoder import Encoder
+from lofar_curator.scoring.features import Features
+from lofar_curator.scoring.labelling import Labelling
+from lofar_curator.scoring.linear import standardised
+from lofar_curator.scoring.measuring import Reader, measure
+from lofar_curator.scoring.metrics import Metrics, assess
+from lofar_curator.scoring.settings import Training
+from lofar_curator.scoring.space import Space
+
+ANY_ANOMALY = "any anomaly"
+HEAD = "class head"
+
+
+@dataclass(frozen=True)
+class Method:
+    """`scores` are higher for anomalies. `seconds` is all that it took, except for training an encoder."""
+
+    name: str
+    scores: Doubles
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Result:
+    """Detecting sets a class against the normal samples. Classifying sets it against all other samples."""
+
+    method: str
+    task: str
+    target: str
+    metrics: Metrics
+    ms_per_sample: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    labelling: Labelling
+    folds: Indices
+    methods: list[Method]
+    chances: Doubles  # (sample, class), from the head
+
+    def results(self, names: Sequence[str]) -> list[Result]:
+        """Class by class, and then for any anomaly."""
+        labelling = self.labelling
+        classes = list(zip(names, labelling.classes.T, strict=True))
+        learnt = next(method for method in self.methods if method.name == HEAD)
+        trials = [
+            (replace(learnt, scores=chances), "classify", name, truth, labelling.known)
+            for (name, truth), chances in zip(classes, self.chances.T, strict=True)
+        ] + [
+            (method, "detect", name, truth, truth | labelling.normal)
+            for name, truth in [*classes, (ANY_ANOMALY, labelling.anomalous)]
+            for method in self.methods
+        ]
+        return [
+            Result(method.name, task, name, metrics, 1e3 * method.seconds / len(rows))
+            for method, task, name, truth, rows in trials
+            if (metrics := assess(truth[rows], method.scores[rows], self.folds[rows]))
+        ]
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self._last = time.perf_counter()
+
+    def lap(self) -> float:
+        started, self._last = self._last, time.perf_counter()
+        return self._last - started
+
+
+def compare(
+    read: Reader, labelling: Labelling, encoder: Encoder, seed: int = 0, progress: Progress = silent
+) -> Comparison:
+    """Cross-validate over whole observations. Every sample must have a label."""
+    count, folds = len(labelling.known), labelling.observation_folds(seed)
+
+    def detect(features: Features) -> anomaly.Anomalies:
+        points = Space.fit(features).points(features)
+        distances = anomaly.held_out_distances(features, points, labelling.normal, folds, seed, progress)
+        return anomaly.combine(distances, features.lost, distances[labelling.normal])
+
+    untrained = detect(measure(read, count, Training(steps=0, seed=seed), progress)[1])
+    watch = Stopwatch()
+    means = np.array(
+        [np.nan_to_num(each.amplitude).mean(dtype=np.float64) for each in read(np.arange(count))]
+    )
+    methods = [Method("pixel mean", np.abs(means - np.median(means[labelling.normal])), watch.lap())]
+    features = measure(read, count, encoder, progress)[1]
+    measuring = watch.lap()
+    descriptors = standardised(features.changes)
+    for name, model in (("isolation forest", _isolation), ("LOF", _local_outliers)):
+        methods.append(Method(name, _held_out(model, descriptors, labelling, folds), measuring + watch.lap()))
+    found = detect(features)
+    searching = watch.lap()
+    inputs = head.head_inputs(features, labelling.observations)
+    logits = head.held_out_logits(inputs, labelling, [folds], seed, progress)[:, 0].astype(np.float64)
+    learning = watch.lap()
+    any_class = np.log(np.logaddexp(0, logits).sum(1) + 1e-12)
+    methods += [
+        Method("untrained + KNN", untrained.patch.astype(np.float64), measuring + searching),
+        Method("SSL + KNN", found.patch.astype(np.float64), measuring + searching),
+        Method("anomaly score", found.score.astype(np.float64), measuring + searching),
+        Method(HEAD, any_class, measuring + learning),
+        Method("head + anomaly score", any_class + 0.5 * found.score, measuring + searching + learning),
+    ]
+    return Comparison(labelling, folds, methods, expit(logits))
+
+
+def _held_out(
+    model: Callable[[Floats, Floats], Doubles], rows: Floats, labelling: Labelling, folds: Indices
+) -> Doubles:
+    scores = np.zeros(len(rows))
+    for fold in np.unique(folds):
+        if len(normal := rows[labelling.normal & (folds != fold)]) > 1:
+            scores[folds == fold] = model(normal, rows[folds == fold])
+    return scores
+
+
+def _isolation(normal: Floats, tested: Floats) -> Doubles:
+    return -np.asarray(IsolationForest(random_state=0).fit(normal).score_samples(tested))
+
+
+def _local_outliers(normal: Floats, tested: Floats) -> Doubles:
+    model = LocalOutlierFactor(min(20, len(normal) - 1), novelty=True)
+    return -np.asarray(model.fit(normal).score_samples(tested))

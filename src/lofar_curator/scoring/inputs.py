@@ -1,0 +1,35 @@
+"""Spectrograms of any shape, reduced to what the scorer works on."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from lofar_curator.adder_plots.residuals import residuals
+from lofar_curator.model.spectrogram import Floats, Spectrogram
+from lofar_curator.scoring.descriptors import describe_changes, describe_levels
+from lofar_curator.scoring.features import Inputs
+from lofar_curator.scoring.flatline import flatline_evidence
+
+SIZE = 128
+BATCH = 16  # small enough for its intermediate arrays to stay in the processor's cache
+BRIGHTEST = 3e4  # times the noise; it must fit in a float16
+
+
+def prepare(spectrograms: Iterable[Spectrogram]) -> Iterator[Inputs]:
+    """In batches, so that the spectrograms need never be in memory together."""
+    reduced = (residuals(spectrogram, SIZE) for spectrogram in spectrograms)
+    while samples := list(islice(reduced, BATCH)):
+        planes = _halve_frequency(np.stack([sample.planes for sample in samples])).clip(-BRIGHTEST, BRIGHTEST)
+        yield Inputs(
+            images=_halve_frequency(planes).astype(np.float16),
+            changes=describe_changes(planes),
+            levels=describe_levels(samples),
+            flatline=np.stack([flatline_evidence(sample) for sample in samples]),
+        )
+
+
+def _halve_frequency(planes: Floats) -> Floats:
+    """The broad planes are averaged. The narrow ones keep their peak, or a dead subband would fade."""
+    even, odd = planes[..., ::2], planes[..., 1::2]
+    return np.concatenate([(even[:, :2] + odd[:, :2]) / 2, np.maximum(even[:, 2:], odd[:, 2:])], axis=1)

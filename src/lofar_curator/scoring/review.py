@@ -1,0 +1,123 @@
+"""Working through what the scorer found: the queues, verdicts on them, and similar samples."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from lofar_curator.catalogue import exclusions, labels, samples, scores, verdicts
+from lofar_curator.catalogue.database import Edit
+from lofar_curator.errors import InvalidError, NotFoundError
+from lofar_curator.model.filters import EVERYTHING, SampleFilter
+from lofar_curator.model.labels import Label
+from lofar_curator.model.records import Sample
+from lofar_curator.model.scores import WORTH_A_LOOK, Finding, ObservationFinding, Queue
+from lofar_curator.model.spectrogram import Floats
+from lofar_curator.scoring.features import GRID
+from lofar_curator.scoring.runs import Run, is_known, latest_run, rerank
+from lofar_curator.workspace import Workspace
+
+
+def threshold(queue: Queue) -> float | None:
+    """The score below which a queue's entries are not worth a person's time."""
+    return WORTH_A_LOOK if queue in (Queue.SAMPLE, Queue.OBSERVATION) else None
+
+
+def suspects(
+    workspace: Workspace,
+    queue: Queue | str = Queue.SAMPLE,
+    where: SampleFilter = EVERYTHING,
+    *,
+    everything: bool = False,
+) -> list[tuple[Sample, Finding]]:
+    """The samples that wait in a queue, highest score first. `everything` includes the least doubtful."""
+    if queue not in (Queue.SAMPLE, Queue.UNLABELLED, Queue.MISCLASSIFIED):
+        raise InvalidError(f"the queues of samples are sample, unlabelled and misclassified, not {queue}")
+    if queue != Queue.MISCLASSIFIED:
+        rerank(workspace)
+    with workspace.catalogue.read() as transaction:
+        return scores.waiting(
+            transaction, Queue(queue), where, least=None if everything else threshold(Queue(queue))
+        )
+
+
+def suspect_observations(
+    workspace: Workspace, where: SampleFilter = EVERYTHING, *, everything: bool = False
+) -> list[ObservationFinding]:
+    """Observations whose labels seem wrong as a whole, most doubtful first."""
+    rerank(workspace)
+    with workspace.catalogue.read() as transaction:
+        return scores.waiting_observations(transaction, where, least=0 if everything else WORTH_A_LOOK)
+
+
+def decide(edit: Edit, name: str, label: Label | None = None, exclusion: str | None = None) -> None:
+    """Settle a sample in review: keep its label, give it `label`, or exclude it for the reason `exclusion`."""
+    sample = samples.named(edit, name)
+    if exclusion is not None:
+        exclusions.exclude(edit, [sample.name], exclusion)
+    elif label is not None:
+        labels.assign(edit, [sample.id], label)
+    if kept := not edit.touched:
+        edit.summary = f"Kept the label of {sample.name}"
+    # Only doubts about a label count towards the hit rate.
+    kind = verdicts.Kind.REVIEW if is_known(sample) else verdicts.Kind.SUGGESTION
+    verdicts.record(edit, kind, [sample.id], kept=kept)
+
+
+def keep_observation(edit: Edit, observation: str) -> None:
+    """Take an observation off the queue until one of its labels changes."""
+    if not (ids := samples.matching_ids(edit, SampleFilter(observations=[observation]))):
+        raise NotFoundError(f"there is no observation {observation}")
+    verdicts.record(edit, verdicts.Kind.OBSERVATION, ids, kept=True)
+    edit.summary = f"Kept the labels of {observation}"
+
+
+@dataclass(frozen=True)
+class Closeup:
+    """
+    anomaly     in robust standard deviations of the normal samples
+    heat        (8, 8) over time and frequency, in the same unit
+    neighbours  the most similar labelled samples
+    """
+
+    anomaly: float
+    heat: Floats
+    neighbours: list[Sample]
+
+
+def closeup(workspace: Workspace, sample: Sample, neighbours: int = 6) -> Closeup:
+    """Half of the neighbours are the nearest of all, and half the nearest from other observations."""
+    run = latest_run(workspace)
+    row = _row(run, sample)
+    anywhere, elsewhere = (
+        [each for each in found if each >= 0] for found in run.evidence.neighbours[row].tolist()
+    )
+    rows = list(dict.fromkeys([*anywhere[: neighbours // 2], *elsewhere, *anywhere]))[:neighbours]
+    heat = run.evidence.heat[row].reshape(GRID, GRID)
+    return Closeup(float(run.evidence.anomaly[row]), heat, _samples_at(workspace, run, rows))
+
+
+def similar(workspace: Workspace, sample: str | Sample, count: int = 48) -> list[Sample]:
+    """The samples that look most like this one, labelled or not, most alike first."""
+    run = latest_run(workspace)
+    row = _row(run, workspace.sample(sample) if isinstance(sample, str) else sample)
+    order = np.argsort(-run.evidence.directions @ run.evidence.directions[row], kind="stable")
+    return _samples_at(workspace, run, order[order != row][:count])
+
+
+def sample_map(workspace: Workspace) -> tuple[list[Sample], Floats]:
+    """The scored samples, and (sample, 2) places from 0 to 1 at which similar ones lie close together."""
+    run = latest_run(workspace)
+    return _samples_at(workspace, run, range(len(run.places))), run.places
+
+
+def _row(run: Run, sample: Sample) -> int:
+    rows = np.flatnonzero((run.sample_ids == sample.id) & (run.digests == sample.array.digest.encode()))
+    if not len(rows):
+        raise NotFoundError(f"{sample.name} is newer than the last scoring run; score again")
+    return int(rows[0])
+
+
+def _samples_at(workspace: Workspace, run: Run, rows: Iterable[int]) -> list[Sample]:
+    with workspace.catalogue.read() as transaction:
+        return samples.by_ids(transaction, run.sample_ids[list(rows)].tolist())

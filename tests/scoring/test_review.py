@@ -1,0 +1,137 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from lofar_curator import scoring
+from lofar_curator.catalogue import classes, scores
+from lofar_curator.errors import WorkspaceError
+from lofar_curator.model.labels import NORMAL, Label
+from lofar_curator.model.records import ChangeKind
+from lofar_curator.scoring import review
+from lofar_curator.scoring.runs import RUN_FILE, rerank
+from tests.scoring.campaign import MISSED_STORM, NOVELTY, UNLABELLED, observe
+from tests.support import fill, run, run_json
+
+MISSED_HOLE = "L0_SAP000_CS000"
+
+
+def queued(workspace, queue="sample", **options):
+    """Without the observation that is wrong as a whole, whose samples may be doubted as well."""
+    found = scoring.suspects(workspace, queue, **options)
+    return {sample.name: finding for sample, finding in found if sample.observation != MISSED_STORM}
+
+
+def decide(workspace, name, *arguments, **options):
+    return workspace.change(ChangeKind.REVIEW, lambda edit: review.decide(edit, name, *arguments, **options))
+
+
+def test_the_planted_mistakes_lead_the_queue_with_their_right_labels(scored, campaign):
+    leading = list(queued(scored).items())[: len(campaign.planted)]
+    assert {name: finding.suggestion for name, finding in leading} == campaign.planted
+    assert "Looks like hole" in queued(scored)[MISSED_HOLE].reason
+    assert "missing" in queued(scored)[MISSED_HOLE].reason
+
+
+def test_an_observation_that_is_wrong_as_a_whole_leads_its_own_queue_until_it_is_kept(scored):
+    first = scoring.suspect_observations(scored)[0]
+    assert (first.observation, first.suggestion) == (MISSED_STORM, "add flash")
+    scored.change(ChangeKind.REVIEW, lambda edit: review.keep_observation(edit, MISSED_STORM))
+    assert MISSED_STORM not in [each.observation for each in scoring.suspect_observations(scored)]
+    scored.label(f"{MISSED_STORM}_SAP000_CS011", "hole")
+    assert scoring.suspect_observations(scored)[0].observation == MISSED_STORM
+
+
+def test_unlabelled_samples_get_suggestions_and_a_novelty_is_called_one(scored):
+    found = queued(scored, "unlabelled")
+    assert {name.split("_")[0] for name in found} == {UNLABELLED}
+    assert found[f"{UNLABELLED}_SAP000_CS003"].suggestion == Label.of(["hole"])
+    assert found[f"{UNLABELLED}_SAP000_CS000"].suggestion == NORMAL
+    assert NOVELTY in list(found)[:3]
+    heat = review.closeup(scored, scored.sample(NOVELTY)).heat
+    time, frequency = np.unravel_index(heat.argmax(), heat.shape)
+    assert time >= 4 > frequency
+
+
+def test_keep_survives_reranking_and_lapses_with_the_label(scored):
+    decide(scored, MISSED_HOLE)
+    assert MISSED_HOLE not in queued(scored, everything=True)
+    scored.label(MISSED_HOLE, "flash")
+    assert MISSED_HOLE in queued(scored)
+
+
+def test_decisions_are_single_undoable_changes_that_feed_the_hit_rate(scored, campaign):
+    kept, fixed, excluded, *_ = campaign.planted
+    decide(scored, kept)
+    decide(scored, NOVELTY, Label.of(["flash"]))
+    decide(scored, excluded, exclusion="broken")
+    decide(scored, fixed, campaign.planted[fixed])
+    assert not {kept, fixed, excluded} & queued(scored, everything=True).keys()
+    with scored.catalogue.read() as transaction:
+        assert scores.recent_hits(transaction, 20) == [False, True, True]
+    scored.undo()
+    assert queued(scored)[fixed].suggestion == campaign.planted[fixed]
+
+
+def test_the_ranking_follows_edits_renames_merges_and_new_samples(scored):
+    scored.label("L6_SAP000_CS011", "hole")
+    assert queued(scored)["L6_SAP000_CS011"].suggestion == NORMAL
+    scored.change(ChangeKind.CLASS, lambda edit: classes.update(edit, "hole", new_name="gap"))
+    assert "Looks like gap" in queued(scored)[MISSED_HOLE].reason
+    scored.change(ChangeKind.CLASS, lambda edit: classes.merge(edit, "gap", "data_loss"))
+    assert queued(scored)[MISSED_HOLE].suggestion == Label.of(["data_loss"])
+    scored.label(NOVELTY, "unknown")
+    fill(scored, [observe(12)], labelled=True)
+    notes = " ".join(rerank(scored).notes)
+    assert "12 new samples" in notes
+    assert "too few examples to judge unknown" in notes
+    assert NOVELTY not in queued(scored)
+
+
+def test_similar_samples_share_the_fault_and_lie_close_on_the_map(scored):
+    found = scoring.similar(scored, "L4_SAP000_CS003", 5)
+    assert all(int(sample.observation[1:]) in (1, 4, 7, 9) for sample in found)
+    samples, places = review.sample_map(scored)
+    place = dict(zip((sample.name for sample in samples), places, strict=True))
+    gaps = {name: np.hypot(*(each - place["L4_SAP000_CS003"])) for name, each in place.items()}
+    assert np.mean([gaps[sample.name] for sample in found]) < np.mean(list(gaps.values())) / 2
+
+
+def test_suspects_reranks_and_lists_without_pytorch(scored):
+    scored.label("L6_SAP000_CS011", "hole")
+    without = "import sys; sys.modules.update(torch=None, sklearn=None); import lofar_curator.cli.main as m; m.curate()"
+
+    def curate(*arguments):
+        return subprocess.run([sys.executable, "-c", without, *arguments], capture_output=True, text=True)
+
+    rows = json.loads(curate("suspects", scored.path, "--all", "--format", "json").stdout)
+    assert len(rows) == 11 * 12
+    assert [row["score"] for row in rows] == sorted((row["score"] for row in rows), reverse=True)
+    assert "L6_SAP000_CS011" in [row["sample"] for row in rows if row["score"] > 0.5]
+    refused = curate("score", scored.path)
+    assert refused.returncode == 1
+    assert "lofar-curator[scorer]" in refused.stderr
+
+
+def test_suspects_takes_filters_and_lists_observations(scored):
+    rows = run_json("suspects", scored.path, "--observation", "L2")
+    assert (rows[0]["sample"], rows[0]["labels"], rows[0]["suggested"]) == (
+        "L2_SAP000_CS011",
+        ["hole"],
+        ["normal"],
+    )
+    assert {row["observation"] for row in rows} == {"L2"}
+    assert run_json("suspects", scored.path, "--by", "observation")[0]["observation"] == MISSED_STORM
+
+
+def test_suspects_before_scoring_says_what_to_do(filled):
+    assert "lofar-curate score" in run("suspects", filled.path, succeeds=False).stderr
+
+
+def test_a_damaged_run_is_named(scored):
+    path = scored.models / RUN_FILE
+    path.write_bytes(path.read_bytes()[:1000])
+    with pytest.raises(WorkspaceError, match=RUN_FILE):
+        scoring.suspects(scored)
