@@ -3,12 +3,13 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from fnmatch import fnmatchcase
 from urllib.parse import quote, unquote
 
 ADDER_SUFFIX = "_autocorrelation_SB_vs_time_normalized_amplitude.png"
 ROAD_PART = "road"
 
-_ADDER_NAME = re.compile(r"(L\d+)_SAP(\d+)_([A-Z0-9]+)_autocorrelation", re.IGNORECASE)
+_ADDER_NAME = re.compile(r"(L\d+)_SAP(\d{1,6})_([A-Z0-9]+)_auto", re.IGNORECASE)
 
 
 @dataclass(frozen=True, order=True)
@@ -42,6 +43,12 @@ class StationKind(StrEnum):
         return {"CS": cls.CORE, "RS": cls.REMOTE}.get(station[:2].upper(), cls.INTERNATIONAL)
 
 
+def station_matches(station: str, selector: str) -> bool:
+    """`selector` is a station's name, a pattern such as `CS00*`, a kind of station, or `all`."""
+    name, selector = station.lower(), selector.lower()
+    return selector in (name, "all", StationKind.of(station)) or fnmatchcase(name, selector)
+
+
 def station_order(station: str) -> tuple[int, list[str]]:
     """A sort key: core, remote, then international stations, each by number."""
     numbers = [number.zfill(9) for number in re.findall(r"\d+", station)]
@@ -60,3 +67,10 @@ def parse_adder_plot(url: str) -> tuple[SheetName, str] | None:
         return None
     observation, sap, station = matches[-1]
     return SheetName(observation.upper(), int(sap)), station.upper()
+
+
+class Stations(StrEnum):
+    """How to read the station names of labels that were made on Adder plots."""
+
+    AS_NAMED = "as-named"
+    ADDER_PY27 = "adder-py27"

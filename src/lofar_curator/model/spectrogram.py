@@ -80,6 +80,17 @@ class Spectrogram:
         return np.isnan(self.amplitude)
 
 
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Like `Spectrogram`, with a leading sample axis on every array. `flagged` is None if nothing is."""
+
+    amplitude: Floats
+    flagged: Mask | None
+    times: Doubles
+    frequencies: Doubles
+    polarisations: tuple[str, ...]
+
+
 def _axis(name: str, values: ArrayLike | None, length: int) -> Doubles:
     if values is None:
         return np.full(length, np.nan)

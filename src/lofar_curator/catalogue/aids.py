@@ -1,0 +1,81 @@
+"""What is shown beside a sample while it is labelled: notes, pinned examples and the operators' hints."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+
+from sqlalchemy import select
+
+from lofar_curator.catalogue import facts
+from lofar_curator.catalogue.classes import ClassIndex
+from lofar_curator.catalogue.database import Edit, Transaction
+from lofar_curator.catalogue.tables import hints, notes, pins, samples
+from lofar_curator.errors import InvalidError
+from lofar_curator.model.records import Hint, Sample
+
+_EVERY_SAP = -1
+
+
+def add_note(edit: Edit, sample: Sample, text: str) -> None:
+    if not text.strip():
+        raise InvalidError("the note is empty")
+    facts.add(edit, notes, [{"sample_id": sample.id, "written_in": edit.id, "text": text.strip()}])
+    edit.summary = f"Wrote a note on {sample.name}"
+
+
+def notes_on(transaction: Transaction, sample_id: int) -> dict[int, str]:
+    """By the id of the change that wrote each."""
+    query = select(notes).where(facts.current(notes), notes.c.sample_id == sample_id)
+    return {row.written_in: row.text for row in transaction.execute(query)}
+
+
+def pin(edit: Edit, class_name: str, sample: Sample, *, pinned: bool = True) -> None:
+    index = ClassIndex(edit)
+    label_class = index.named(class_name)
+    if pinned and sample.name not in examples(edit).get(label_class.name, []):
+        facts.add(edit, pins, [{"class_id": label_class.id, "sample_id": sample.id}])
+    if not pinned:
+        class_ids = index.ids_counting_as([class_name])
+        facts.retire(edit, pins, pins.c.sample_id == sample.id, pins.c.class_id.in_(class_ids))
+    edit.summary = f"{'Pinned' if pinned else 'Unpinned'} {sample.name} as an example of {label_class.name}"
+
+
+def examples(transaction: Transaction) -> dict[str, list[str]]:
+    """The names of the samples pinned to each class."""
+    index = ClassIndex(transaction)
+    query = (
+        select(pins.c.class_id, samples.c.name).join(samples).where(facts.current(pins)).order_by(pins.c.id)
+    )
+    found: dict[str, dict[str, None]] = {}
+    for class_id, name in transaction.execute(query):
+        found.setdefault(index.resolve(class_id).name, {})[name] = None
+    return {class_name: list(names) for class_name, names in found.items()}
+
+
+def hints_for(transaction: Transaction, observation: str | None = None) -> list[Hint]:
+    query = select(hints).where(facts.current(hints)).order_by(hints.c.id)
+    rows = transaction.execute(
+        query if observation is None else query.where(hints.c.observation == observation)
+    )
+    return [
+        Hint(row.observation, None if row.sap == _EVERY_SAP else row.sap, row.station, row.fault, row.comment)
+        for row in rows
+    ]
+
+
+def new_hints(transaction: Transaction, offered: Iterable[Hint]) -> list[Hint]:
+    """Those that are not here yet. Of several about one fault of one station, the last counts."""
+    known = set(hints_for(transaction))
+    latest = {(each.observation, each.sap, each.station, each.fault): each for each in offered}
+    return [each for each in latest.values() if each not in known]
+
+
+def add_hints(edit: Edit, new: Iterable[Hint]) -> None:
+    rows = [asdict(each) | {"sap": _EVERY_SAP if each.sap is None else each.sap} for each in new]
+    key = hints.info["key"]
+    standing = {
+        tuple(row[name] for name in key): row["id"]
+        for row in edit.execute(select(hints).where(facts.current(hints))).mappings()
+    }
+    outdated = (standing.get(tuple(row[name] for name in key), 0) for row in rows)
+    facts.retire(edit, hints, facts.among(hints.c.id, outdated))
+    facts.add(edit, hints, rows)

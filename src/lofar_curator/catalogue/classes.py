@@ -1,0 +1,178 @@
+"""Label classes. A merge leaves labels as they were written, and is followed whenever they are read."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from typing import Any
+
+from sqlalchemy import select
+
+from lofar_curator.catalogue import facts
+from lofar_curator.catalogue.database import Edit, Transaction
+from lofar_curator.catalogue.tables import classes
+from lofar_curator.errors import InvalidError, NotFoundError
+from lofar_curator.model.default_classes import DEFAULT_CLASSES
+from lofar_curator.model.labels import CLASS_SEPARATORS, STATE_WORDS, Label, State, class_key
+from lofar_curator.model.records import LabelClass
+from lofar_curator.model.wording import did_you_mean
+
+MAX_CLASSES = 500
+MAX_NAME_LENGTH = 80
+# Digits, then the letters that no screen of the app uses.
+HOTKEYS = "1234567890qwtybp"
+
+
+class ClassIndex:
+    """The classes at one moment, by id, name and alias."""
+
+    def __init__(self, transaction: Transaction, as_of: int | None = None) -> None:
+        rows = transaction.execute(select(classes, facts.current(classes, as_of).label("holds"))).all()
+        # Classes whose creation was undone keep their last name, for history to show.
+        self._by_id = {
+            row.class_id: LabelClass(
+                row.class_id,
+                row.name,
+                row.description,
+                row.hotkey,
+                tuple(row.aliases),
+                row.ignored,
+                row.merged_into,
+            )
+            for row in sorted(rows, key=lambda row: (row.holds, row.id))
+        }
+        self.existing = [self._by_id[id_] for id_ in sorted(row.class_id for row in rows if row.holds)]
+        self.active = [each for each in self.existing if each.merged_into is None]
+        self.next_id = max(self._by_id, default=0) + 1
+        self._by_key = {
+            class_key(name): each for each in self.existing for name in (each.name, *each.aliases)
+        }
+        self._labels: dict[tuple[str | None, str | None], Label] = {}
+
+    def find(self, name: str) -> LabelClass | None:
+        found = self._by_key.get(class_key(name))
+        return found and self.resolve(found.id)
+
+    def named(self, name: str) -> LabelClass:
+        found = self.find(name)
+        if found is None:
+            hint = did_you_mean(name, (each.name for each in self.active))
+            raise NotFoundError(f"there is no class {name!r}{hint}")
+        return found
+
+    def resolve(self, class_id: int) -> LabelClass:
+        """The class that this one now counts as."""
+        found = self._by_id[class_id]
+        for _ in self._by_id:
+            if found.merged_into is None:
+                return found
+            found = self._by_id[found.merged_into]
+        raise InvalidError(f"that would merge {found.name} into itself")
+
+    def ids_counting_as(self, names: Iterable[str]) -> list[int]:
+        wanted = {self.named(name).id for name in names}
+        return [class_id for class_id in self._by_id if self.resolve(class_id).id in wanted]
+
+    def canonical(self, label: Label) -> Label:
+        """The same label, under the current names of those classes that exist."""
+        names = (found.name if (found := self.find(name)) else name for name in label.classes)
+        return Label(label.state, frozenset(names))
+
+    def encode(self, label: Label) -> str:
+        return "".join(f",{id_}" for id_ in sorted({self.named(name).id for name in label.classes})) + ","
+
+    def decode(self, state: str | None, class_ids: str | None) -> Label:
+        if (state, class_ids) not in self._labels:
+            names = frozenset(self.resolve(class_id).name for class_id in split_ids(class_ids or ""))
+            self._labels[state, class_ids] = Label(State(state or State.UNLABELLED), names)
+        return self._labels[state, class_ids]
+
+    def check(self) -> None:
+        """Raise unless every name and hotkey means one class."""
+        owners: dict[tuple[str, str], LabelClass] = {}
+        for each in self.existing:
+            if self.resolve(each.id) not in self.active:
+                raise InvalidError(f"{each.name} is merged into {self.resolve(each.id).name}")
+            claims = [("name", class_key(name)) for name in (each.name, *each.aliases)]
+            for claim in claims + ([("hotkey", each.hotkey)] if each.hotkey else []):
+                if (owner := owners.setdefault(claim, each)) is not each:
+                    raise InvalidError(f"{owner.name} and {each.name} cannot share the {claim[0]} {claim[1]}")
+
+
+def split_ids(class_ids: str) -> list[int]:
+    return [int(part) for part in class_ids.split(",") if part]
+
+
+def add_defaults(edit: Edit) -> None:
+    for name, description in DEFAULT_CLASSES.items():
+        add(edit, name, description, aliases=["empty"] if name == "data_loss" else [])
+    edit.summary = "Created the workspace"
+
+
+def add(
+    edit: Edit, name: str, description: str = "", hotkey: str | None = None, aliases: Iterable[str] = ()
+) -> None:
+    """Without a `hotkey`, the class takes the first free one."""
+    index = ClassIndex(edit)
+    if found := index.find(name):
+        raise InvalidError(f"{name!r} already names the class {found.name}")
+    if len(index.existing) >= MAX_CLASSES:
+        raise InvalidError(f"a workspace holds at most {MAX_CLASSES} classes")
+    free = (key for key in HOTKEYS if all(each.hotkey != key for each in index.active))
+    _write(
+        edit, LabelClass(index.next_id, name.strip(), description, hotkey or next(free, None), tuple(aliases))
+    )
+    edit.summary = f"Added the class {name.strip()}"
+
+
+def update(
+    edit: Edit,
+    name: str,
+    *,
+    new_name: str | None = None,
+    description: str | None = None,
+    hotkey: str | None = None,
+    ignored: bool | None = None,
+) -> None:
+    """Change what is not None; an empty `hotkey` removes it. A former name stays on as an alias."""
+    old = new = ClassIndex(edit).named(name)
+    done = []
+    if new_name is not None and new_name.strip() != old.name:
+        aliases = (alias for alias in (*old.aliases, old.name) if class_key(alias) != class_key(new_name))
+        new = replace(new, name=new_name.strip(), aliases=tuple(aliases))
+        done.append(f"renamed to {new.name}")
+    if description not in (None, old.description):
+        new = replace(new, description=description or "")
+        done.append("described")
+    if hotkey is not None and (hotkey.lower() or None) != old.hotkey:
+        new = replace(new, hotkey=hotkey.lower() or None)
+        done.append(f"hotkey {new.hotkey or 'removed'}")
+    if ignored not in (None, old.ignored):
+        new = replace(new, ignored=bool(ignored))
+        done.append("ignored" if ignored else "no longer ignored")
+    if done:
+        _write(edit, new)
+        edit.summary = f"Class {old.name}: {', '.join(done)}"
+
+
+def merge(edit: Edit, name: str, into: str) -> None:
+    index = ClassIndex(edit)
+    source, target = index.named(name), index.named(into)
+    _write(edit, replace(source, merged_into=target.id, hotkey=None))
+    edit.summary = f"Merged the class {source.name} into {target.name}"
+
+
+def _write(edit: Edit, label_class: LabelClass) -> None:
+    name = label_class.name
+    if not (name.isprintable() and 0 < len(name) <= MAX_NAME_LENGTH) or set(name) & set(CLASS_SEPARATORS):
+        raise InvalidError(
+            f"a class name has 1 to {MAX_NAME_LENGTH} characters and none of {' '.join(CLASS_SEPARATORS)} "
+            f"so {name[: 2 * MAX_NAME_LENGTH]!r} will not do"
+        )
+    if class_key(name) in STATE_WORDS:
+        raise InvalidError(f"{name!r} is a state, so it cannot name a class")
+    if label_class.hotkey not in (None, *HOTKEYS):
+        raise InvalidError(f"the hotkey must be one of {' '.join(HOTKEYS)}; the app uses the other keys")
+    row: dict[str, Any] = asdict(label_class)
+    row["class_id"] = row.pop("id")
+    facts.retire(edit, classes, classes.c.class_id == label_class.id)
+    facts.add(edit, classes, [row])
+    ClassIndex(edit).check()

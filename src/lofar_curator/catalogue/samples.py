@@ -1,0 +1,156 @@
+"""Finding samples. With `as_of`, a query sees the workspace as it was just after that change."""
+
+import json
+from collections.abc import Iterable, Sequence
+from datetime import UTC, date, datetime, time
+
+from sqlalchemy import ColumnElement, FromClause, and_, false, func, not_, or_, select
+
+from lofar_curator.catalogue import exclusions, facts, sheets, tables, verdicts
+from lofar_curator.catalogue.classes import ClassIndex
+from lofar_curator.catalogue.database import Transaction
+from lofar_curator.catalogue.facts import among
+from lofar_curator.catalogue.tables import labels, samples
+from lofar_curator.errors import NotFoundError
+from lofar_curator.model.filters import EVERYTHING, SampleFilter
+from lofar_curator.model.labels import State
+from lofar_curator.model.names import station_matches
+from lofar_curator.model.records import Sample, StoredArray
+from lofar_curator.model.wording import did_you_mean, some
+
+SECONDS_A_DAY = 86_400
+
+
+def with_labels(as_of: int | None = None) -> FromClause:
+    return samples.outerjoin(labels, and_(labels.c.sample_id == samples.c.id, facts.current(labels, as_of)))
+
+
+def find(
+    transaction: Transaction, where: SampleFilter = EVERYTHING, as_of: int | None = None
+) -> list[Sample]:
+    """The matching samples, in order of name."""
+    return _load(transaction, conditions(transaction, where, as_of), as_of)
+
+
+def by_ids(transaction: Transaction, ids: Sequence[int]) -> list[Sample]:
+    """In the order given."""
+    found = {sample.id: sample for sample in _load(transaction, [among(samples.c.id, ids)], None)}
+    if unknown := [str(id_) for id_ in ids if id_ not in found]:
+        raise NotFoundError(f"there is no sample with the id {some(unknown)}")
+    return [found[id_] for id_ in ids]
+
+
+def named(transaction: Transaction, name: str) -> Sample:
+    return by_ids(transaction, ids_of(transaction, [name]))[0]
+
+
+def ids_of(transaction: Transaction, names: Iterable[str]) -> list[int]:
+    """The ids of samples that must all exist."""
+    wanted = {name.lower(): name for name in names}
+    query = select(samples.c.name, samples.c.id).where(among(samples.c.name, wanted.values()))
+    found = {name.lower(): id_ for name, id_ in transaction.execute(query)}
+    if unknown := [name for key, name in wanted.items() if key not in found]:
+        nearby = select(samples.c.name).where(samples.c.name >= unknown[0][:-4]).order_by(samples.c.name)
+        hint = did_you_mean(unknown[0], transaction.execute(nearby.limit(100)).scalars())
+        raise NotFoundError(f"there is no sample {some(unknown)}{hint}")
+    return [found[key] for key in wanted]
+
+
+def matching_ids(transaction: Transaction, where: SampleFilter, as_of: int | None = None) -> list[int]:
+    """The ids that `find` would return, at a fraction of its cost."""
+    needs_labels = where.states or where.classes or where.annotators or where.rechecked is not None
+    query = select(samples.c.id).select_from(with_labels(as_of) if needs_labels else samples)
+    ordered = query.where(*conditions(transaction, where, as_of)).order_by(samples.c.name).subquery()
+    ids: list[int] = json.loads(transaction.execute(select(func.json_group_array(ordered.c.id))).scalar_one())
+    return ids
+
+
+def annotators(transaction: Transaction) -> list[str]:
+    query = select(labels.c.annotator).where(facts.current(labels)).distinct().order_by(labels.c.annotator)
+    return list(transaction.execute(query).scalars())
+
+
+def stations(transaction: Transaction) -> list[str]:
+    return list(
+        transaction.execute(select(samples.c.station).distinct().order_by(samples.c.station)).scalars()
+    )
+
+
+def conditions(
+    transaction: Transaction, where: SampleFilter, as_of: int | None = None
+) -> list[ColumnElement[bool]]:
+    """A filter as SQL over `with_labels(as_of)`."""
+    found: list[ColumnElement[bool]] = []
+    if as_of is not None:
+        found.append(samples.c.change_id <= as_of)
+    if where.samples:
+        found.append(among(samples.c.name, where.samples))
+    if where.stations:
+        known = stations(transaction)
+        matched = (name for name in known if any(station_matches(name, each) for each in where.stations))
+        found.append(among(samples.c.station, matched))
+    if on_sheets := _sheet_conditions(where):
+        found.append(samples.c.sheet_id.in_(select(tables.sheets.c.id).where(*on_sheets)))
+    if where.states:
+        found.append(func.coalesce(labels.c.state, State.UNLABELLED.value).in_(set(where.states)))
+    if where.classes:
+        class_ids = ClassIndex(transaction).ids_counting_as(where.classes)
+        found.append(or_(false(), *(func.instr(labels.c.class_ids, f",{id_},") > 0 for id_ in class_ids)))
+    if where.annotators:
+        found.append(among(labels.c.annotator, where.annotators))
+    if where.excluded is not None:
+        found.append(exclusions.applies(as_of) if where.excluded else not_(exclusions.applies(as_of)))
+    if where.rechecked is not None:
+        confirmed = verdicts.stands(verdicts.Kind.RECHECK, as_of)
+        found.append(confirmed if where.rechecked else not_(confirmed))
+    return found
+
+
+def _sheet_conditions(where: SampleFilter) -> list[ColumnElement[bool]]:
+    sheet = tables.sheets.c
+    lists = ((sheet.observation, where.observations), (sheet.name, where.sheets), (sheet.band, where.bands))
+    found = [among(column, values) for column, values in lists if values]
+    if where.since:
+        found.append(sheet.start >= _midnight(where.since))
+    if where.until:
+        found.append(sheet.start < _midnight(where.until) + SECONDS_A_DAY)
+    return found
+
+
+def _midnight(day: date) -> float:
+    return datetime.combine(day, time(), UTC).timestamp()
+
+
+def _load(transaction: Transaction, where: list[ColumnElement[bool]], as_of: int | None) -> list[Sample]:
+    sample, label = samples.c, labels.c
+    query = select(
+        *(sample.id, sample.name, sample.sheet_id, sample.station),
+        *(label.state, label.class_ids, facts.version(labels), label.annotator, label.at),
+        *(sample.block, sample.row, sample.digest, sample.n_times, sample.n_frequencies),
+        *(sample.polarisations, sample.missing_share),
+    )
+    rows = transaction.execute(
+        query.select_from(with_labels(as_of)).where(*where).order_by(sample.name)
+    ).all()
+    sheet_of = sheets.by_id(transaction, {row[2] for row in rows})
+    index = ClassIndex(transaction, as_of)
+    reason_for = exclusions.reason_finder(transaction, as_of)
+    products = {text: tuple(text.split(",")) for text in {row[-2] for row in rows}}
+    return [
+        Sample(
+            id_,
+            name,
+            sheet_of[sheet_id],
+            station,
+            StoredArray(block, row, digest, n_times, n_frequencies, products[polarisations], missing_share),
+            index.decode(state, class_ids),
+            version,
+            annotator,
+            None if at is None else facts.moment(at),
+            reason_for(name, station, sheet_of[sheet_id].name.observation),
+        )
+        for (
+            id_, name, sheet_id, station, state, class_ids, version, annotator, at,
+            block, row, digest, n_times, n_frequencies, polarisations, missing_share,
+        ) in rows
+    ]  # fmt: skip

@@ -1,0 +1,38 @@
+"""Creating and upgrading a catalogue."""
+
+from pathlib import Path
+
+from sqlalchemy import text
+
+from lofar_curator.catalogue.database import Catalogue, Transaction
+from lofar_curator.errors import WorkspaceError
+
+# The newest migration. Named here so that opening an up-to-date workspace need not import Alembic.
+HEAD = "0002"
+
+
+def upgrade(catalogue: Catalogue) -> None:
+    """Bring a catalogue up to date in one transaction, after copying it aside."""
+    with catalogue.read() as transaction:
+        found = _revision(transaction)
+    if found == HEAD:
+        return
+    if found is not None and found > HEAD:
+        raise WorkspaceError(f"{catalogue.path.parent} was made by a newer lofar-curator; upgrade to open it")
+    if found is not None:
+        catalogue.copy_to(catalogue.path.with_suffix(f".before-{HEAD}.sqlite"))
+
+    from alembic import command
+    from alembic.config import Config
+
+    with catalogue.write() as transaction:
+        config = Config(attributes={"connection": transaction.connection})
+        location = Path(__file__).parent.parent / "migrations"
+        config.set_main_option("script_location", str(location).replace("%", "%%"))
+        command.upgrade(config, HEAD)
+
+
+def _revision(transaction: Transaction) -> str | None:
+    if not transaction.execute(text("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'")).first():
+        return None
+    return transaction.execute(text("SELECT version_num FROM alembic_version")).scalar()

@@ -1,0 +1,132 @@
+"""Sheets, the samples on them, and the files that they came from."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, select
+from sqlalchemy.dialects.sqlite import insert
+
+from lofar_curator.catalogue import facts
+from lofar_curator.catalogue.database import Edit, Transaction
+from lofar_curator.catalogue.facts import among
+from lofar_curator.catalogue.tables import samples, sheets, sources
+from lofar_curator.errors import ConflictError, NotFoundError
+from lofar_curator.model.names import SheetName
+from lofar_curator.model.records import Sheet, StoredArray
+from lofar_curator.model.wording import some
+
+
+@dataclass(frozen=True)
+class NewSheet:
+    """Stored arrays, by station, that the catalogue has yet to learn of."""
+
+    name: SheetName
+    arrays: Mapping[str, StoredArray]
+    band: str
+    start: datetime | None
+    verified: bool = True
+    baseline_rows: Mapping[str, int] | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    """An input file. `stamp` changes when it does; `complete` means that all of it went in."""
+
+    path: str
+    stamp: str
+    options: str
+    complete: bool = False
+
+
+def by_id(transaction: Transaction, ids: Iterable[int] | None = None) -> dict[int, Sheet]:
+    """In order of name."""
+    return {
+        sheet.id: sheet for sheet in _load(transaction, *([] if ids is None else [among(sheets.c.id, ids)]))
+    }
+
+
+def named(transaction: Transaction, name: str) -> Sheet:
+    if not (found := _load(transaction, sheets.c.name == name)):
+        raise NotFoundError(f"there is no sheet {name}")
+    return found[0]
+
+
+def _load(transaction: Transaction, *conditions: ColumnElement[bool]) -> list[Sheet]:
+    sheet = sheets.c
+    query = select(
+        sheet.id, sheet.observation, sheet.sap, sheet.part, sheet.band, sheet.start, sheet.verified
+    )
+    return [
+        Sheet(id_, SheetName(observation, sap, part), band, start and facts.moment(start), verified)
+        for id_, observation, sap, part, band, start, verified in transaction.execute(
+            query.where(*conditions).order_by(sheet.name)
+        )
+    ]
+
+
+def baseline_rows(transaction: Transaction) -> dict[SheetName, dict[str, int]]:
+    """For each sheet that came from an ADDER extract, the baseline row of each station."""
+    rows = transaction.execute(select(sheets).where(sheets.c.baseline_rows.is_not(None)))
+    return {SheetName(row.observation, row.sap, row.part): row.baseline_rows for row in rows}
+
+
+def put(edit: Edit, new: NewSheet) -> int:
+    """Add the sheet's samples, and point those already on it at the new arrays. Returns the sheet's id."""
+    details = {"band": new.band, "start": new.start and new.start.timestamp(), "verified": new.verified}
+    edit.execute(
+        insert(sheets).values(name=str(new.name), **asdict(new.name), **details).on_conflict_do_nothing()
+    )
+    sheet_id = named(edit, str(new.name)).id
+    this_sheet = sheets.update().where(sheets.c.id == sheet_id)
+    if new.baseline_rows is not None:
+        edit.execute(this_sheet.values(baseline_rows=dict(new.baseline_rows)))
+
+    stations = {new.name.sample(station): station for station in new.arrays}
+    query = select(samples.c.name, samples.c.id, samples.c.sheet_id).where(among(samples.c.name, stations))
+    known = {row.name.lower(): row for row in edit.execute(query)}
+    if elsewhere := [row.name for row in known.values() if row.sheet_id != sheet_id]:
+        raise ConflictError(f"another sheet already has a sample named {some(elsewhere)}")
+    added, moved = [], []
+    for name, station in stations.items():
+        row: dict[str, Any] = asdict(new.arrays[station])
+        row["polarisations"] = ",".join(row["polarisations"])
+        if name.lower() in known:
+            moved.append(row | {"sample_id": known[name.lower()].id})
+        else:
+            added.append(row | {"name": name, "station": station})
+    if added:
+        edit.execute(samples.insert().values(sheet_id=sheet_id, change_id=edit.id), added)
+    if moved:
+        edit.execute(this_sheet.values(details))
+        edit.execute(samples.update().where(samples.c.id == bindparam("sample_id")), moved)
+    edit.touched |= bool(stations)
+    return sheet_id
+
+
+def known_sources(transaction: Transaction, name: SheetName | None = None) -> list[tuple[SheetName, Source]]:
+    query = select(sources, sheets.c.observation, sheets.c.sap, sheets.c.part).join(sheets)
+    rows = transaction.execute(query if name is None else query.where(sheets.c.name == str(name)))
+    return [
+        (
+            SheetName(row.observation, row.sap, row.part),
+            Source(row.path, row.stamp, row.options, row.complete),
+        )
+        for row in rows
+    ]
+
+
+def add_sources(transaction: Transaction, sheet_id: int, files: Iterable[Source], *, replace: bool) -> None:
+    """With `replace`, the sheet's earlier sources are forgotten."""
+    if replace:
+        transaction.execute(sources.delete().where(sources.c.sheet_id == sheet_id))
+    rows = [asdict(file) | {"sheet_id": sheet_id} for file in files]
+    transaction.execute(sources.insert().prefix_with("OR REPLACE"), rows)
+
+
+def mark_complete(transaction: Transaction, files: Iterable[Source]) -> None:
+    same = [sources.c[name] == bindparam(f"_{name}") for name in ("path", "stamp", "options")]
+    rows = [{"_path": file.path, "_stamp": file.stamp, "_options": file.options} for file in files]
+    if rows:
+        transaction.execute(sources.update().where(*same).values(complete=True), rows)

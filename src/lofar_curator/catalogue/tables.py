@@ -1,0 +1,227 @@
+"""The schema. Times are Unix seconds.
+
+Whatever a person can edit is a *fact*: a row that one change adds and a later change may retire.
+Facts are never altered or deleted, so the state after any change can be read back, and any change undone.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "pk": "pk_%(table_name)s",
+    }
+)
+Name = Text(collation="NOCASE")
+
+
+def required(name: str, *arguments: Any, **options: Any) -> Column[Any]:
+    return Column(name, *arguments, nullable=False, **options)
+
+
+def _change_key() -> ForeignKey:
+    # A change is written last, once its summary is known.
+    return ForeignKey("changes.id", deferrable=True, initially="DEFERRED")
+
+
+def _fact_table(name: str, key: tuple[str, ...], *columns: Column[Any]) -> Table:
+    """At most one fact for each `key` is current. `restores` names the original of a fact put back by undo."""
+    return Table(
+        name,
+        metadata,
+        Column("id", Integer, primary_key=True),
+        required("change_id", Integer, _change_key(), index=True),
+        Column("retired_by", Integer, _change_key()),
+        Column("restores", Integer),
+        *columns,
+        Index(f"uq_{name}_current", *key, unique=True, sqlite_where=text("retired_by IS NULL")),
+        Index(f"ix_{name}_retired_by", "retired_by", sqlite_where=text("retired_by IS NOT NULL")),
+        info={"key": key},
+    )
+
+
+changes = Table(
+    "changes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("at", Double),
+    required("author", Text),
+    required("origin", Text),
+    Column("view", Text),
+    required("kind", Text),
+    required("summary", Text),
+    Column("request_id", Text, unique=True),
+    Column("client", Text),
+    Column("undoes", Integer, ForeignKey("changes.id"), index=True),
+)
+
+sheets = Table(
+    "sheets",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("name", Name, unique=True),
+    required("observation", Name, index=True),
+    required("sap", Integer),
+    required("part", Text),
+    required("band", Name),
+    Column("start", Double),
+    required("verified", Boolean),
+    # An ADDER extract's baseline row for each station, which the Python 2.7 repair needs.
+    Column("baseline_rows", JSON(none_as_null=True)),
+)
+
+samples = Table(
+    "samples",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("change_id", Integer, _change_key()),
+    required("name", Name, unique=True),
+    required("sheet_id", Integer, ForeignKey("sheets.id"), index=True),
+    required("station", Name, index=True),
+    required("block", Text),
+    required("row", Integer),
+    required("digest", Text),
+    required("n_times", Integer),
+    required("n_frequencies", Integer),
+    required("polarisations", Text),
+    required("missing_share", Double),
+)
+
+sources = Table(
+    "sources",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("sheet_id", Integer, ForeignKey("sheets.id"), index=True),
+    required("path", Text),
+    required("stamp", Text),
+    required("options", Text),
+    required("complete", Boolean),
+    UniqueConstraint("path", "sheet_id"),
+)
+
+classes = _fact_table(
+    "classes",
+    ("class_id",),
+    required("class_id", Integer),
+    required("name", Text),
+    required("description", Text),
+    Column("hotkey", Text),
+    required("aliases", JSON),
+    required("ignored", Boolean),
+    Column("merged_into", Integer),
+)
+
+labels = _fact_table(
+    "labels",
+    ("sample_id",),
+    required("sample_id", Integer, ForeignKey("samples.id")),
+    required("state", Text),
+    # Class ids between commas, such as ",3,7,". Merges are resolved on reading.
+    required("class_ids", Text),
+    required("annotator", Name),
+    required("at", Double),
+    Column("opinions", JSON(none_as_null=True)),
+    Column("original_name", Text),
+)
+# Covers the filters, so that a list of 100,000 samples is found without reading a label's row.
+Index(
+    "ix_labels_lookup",
+    labels.c.sample_id,
+    labels.c.retired_by,
+    labels.c.change_id,
+    labels.c.state,
+    labels.c.class_ids,
+)
+
+exclusions = _fact_table(
+    "exclusions",
+    ("scope", "target"),
+    required("scope", Text),
+    required("target", Name),
+    required("reason", Text),
+)
+
+notes = _fact_table(
+    "notes",
+    ("sample_id", "written_in"),
+    required("sample_id", Integer, ForeignKey("samples.id")),
+    required("written_in", Integer, _change_key()),
+    required("text", Text),
+)
+
+pins = _fact_table(
+    "pins",
+    ("class_id", "sample_id"),
+    required("class_id", Integer),
+    required("sample_id", Integer, ForeignKey("samples.id")),
+)
+
+hints = _fact_table(
+    "hints",
+    ("observation", "sap", "station", "fault"),
+    required("observation", Text),
+    required("sap", Integer),
+    required("station", Text),
+    required("fault", Text),
+    required("comment", Text),
+)
+
+verdicts = _fact_table(
+    "verdicts",
+    ("sample_id", "kind"),
+    required("sample_id", Integer, ForeignKey("samples.id")),
+    required("kind", Text),
+    required("label_version", Integer),
+    required("kept", Boolean),
+)
+Index("ix_verdicts_sample_id", verdicts.c.sample_id)
+
+rankings = Table(
+    "rankings",
+    metadata,
+    Column("run", Text, primary_key=True),
+    required("change_id", Integer),
+    required("notes", JSON),
+)
+
+scores = Table(
+    "scores",
+    metadata,
+    Column("queue", Text, primary_key=True),
+    Column("sample_id", Integer, ForeignKey("samples.id"), primary_key=True),
+    # The label that was scored. The score says nothing about a later one.
+    Column("label_version", Integer),
+    required("score", Double),
+    Column("suggestion", Text),
+    required("reason", Text),
+)
+
+observation_scores = Table(
+    "observation_scores",
+    metadata,
+    Column("observation", Name, primary_key=True),
+    required("doubt", Double),
+    required("label_class", Text),
+    required("missed", Boolean),
+    required("reason", Text),
+)
+
+# In the order that undo visits them: labels first, since a class in use cannot be taken away.
+FACT_TABLES = (labels, classes, exclusions, notes, pins, hints, verdicts)

@@ -1,0 +1,112 @@
+"""What can be said about a sample, and who says it."""
+
+import getpass
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from lofar_curator.errors import InvalidError
+
+
+class State(StrEnum):
+    """Normal is a statement, never the absence of one. Disputed: imported annotators disagree."""
+
+    UNLABELLED = "unlabelled"
+    NORMAL = "normal"
+    ANOMALOUS = "anomalous"
+    UNSURE = "unsure"
+    DISPUTED = "disputed"
+
+
+CLASS_SEPARATORS = ";,|"
+STATE_WORDS = {state.value: state for state in State} | {"unlabeled": State.UNLABELLED}
+
+
+def class_key(name: str) -> str:
+    """What two spellings of one class have in common: `Data loss` is `data_loss`."""
+    return re.sub(r"[\s_-]+", "_", name.strip()).casefold()
+
+
+@dataclass(frozen=True)
+class Label:
+    state: State
+    classes: frozenset[str] = frozenset()
+
+    @classmethod
+    def parse(cls, words: str | Iterable[str]) -> "Label":
+        """From class names, or from one of `normal`, `unsure` and `unlabelled`."""
+        given = {word.strip() for word in ([words] if isinstance(words, str) else words)} - {""}
+        states = {STATE_WORDS[key] for key in map(class_key, given) if key in STATE_WORDS}
+        classes = frozenset(word for word in given if class_key(word) not in STATE_WORDS)
+        if classes and states <= {State.ANOMALOUS}:
+            return cls(State.ANOMALOUS, classes)
+        if len(states) == 1 and not classes and State.ANOMALOUS not in states:
+            return cls(states.pop())
+        raise InvalidError(
+            "a label is one or more classes, or else one of normal, unsure and unlabelled; "
+            f"not {' and '.join(sorted(given)) or 'nothing'}"
+        )
+
+    @classmethod
+    def of(cls, classes: Iterable[str]) -> "Label":
+        """Anomalous with these classes, or normal if there are none."""
+        names = frozenset(classes)
+        return cls(State.ANOMALOUS if names else State.NORMAL, names)
+
+    @property
+    def words(self) -> list[str]:
+        """The inverse of `parse`."""
+        return sorted(self.classes) or [self.state.value]
+
+    def spelling_aside(self) -> "Label":
+        return Label(self.state, frozenset(map(class_key, self.classes)))
+
+    def __str__(self) -> str:
+        return ";".join(self.words)
+
+
+UNLABELLED = Label(State.UNLABELLED)
+NORMAL = Label(State.NORMAL)
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """One annotator's label in an imported file."""
+
+    annotator: str
+    label: Label
+    at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A label and its provenance. Annotator and time default to those of the change that records it."""
+
+    label: Label
+    annotator: str | None = None
+    at: datetime | None = None
+    opinions: tuple[Opinion, ...] = ()
+    original_name: str | None = None
+
+
+def login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # Containers often run under a uid that has no name.
+        return "anonymous"
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Who makes a change, from where, and in which view.
+
+    `request_id` makes a retry harmless. `client` names a browser tab, whose own writes never conflict.
+    """
+
+    name: str = field(default_factory=login_name)
+    origin: str = "python"
+    view: str | None = None
+    request_id: str | None = None
+    client: str | None = None

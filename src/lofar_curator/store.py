@@ -1,0 +1,135 @@
+"""Write-once arrays, read by memory map.
+
+A block is a folder of `.npy` files for samples of one shape, usually the stations of one sheet.
+It is named after its contents, so writing it again after an interrupted run does no harm.
+"""
+
+import fcntl
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from lofar_curator.errors import WorkspaceError
+from lofar_curator.files import sync
+from lofar_curator.model.records import StoredArray
+from lofar_curator.model.spectrogram import Block, Floats, Spectrogram, parallel_hands
+
+OPEN_BLOCKS = 64
+
+
+def data_digest(amplitude: Floats) -> str:
+    """Equal for equal amplitudes, whatever their name or source."""
+    digest = xxhash.xxh3_128(str(amplitude.shape).encode())
+    digest.update(np.ascontiguousarray(amplitude).data)
+    return digest.hexdigest()
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._open = lru_cache(OPEN_BLOCKS)(self._map)
+
+    def __reduce__(self) -> tuple[type["Store"], tuple[Path]]:
+        return Store, (self.folder,)  # A worker process maps the files for itself.
+
+    def read(self, array: StoredArray) -> Spectrogram:
+        """One sample. Its arrays are read-only views of the files."""
+        files = self._open(array.block)
+        amplitude = files["amplitude"][array.row]
+        if "flagged" in files:
+            bits = np.unpackbits(files["flagged"][array.row], count=amplitude.size)
+            flagged = bits.view(bool).reshape(amplitude.shape)
+        else:
+            flagged = np.zeros(amplitude.shape, bool)
+        times, frequencies = files["times"][array.row], files["frequencies"][array.row]
+        return Spectrogram(amplitude, flagged, times, frequencies, array.polarisations)
+
+    def release(self) -> None:
+        """Unmap every block, so that what was read stops counting as this process's memory."""
+        self._open.cache_clear()
+
+    def write(self, block: Block, scratch: Path) -> list[StoredArray]:
+        """Place a block durably. `scratch` comes from `Store.scratch`."""
+        files: dict[str, NDArray[Any]] = {
+            "times": np.ascontiguousarray(block.times),
+            "frequencies": np.ascontiguousarray(block.frequencies),
+        }
+        if block.flagged is not None and block.flagged.any():
+            files["flagged"] = np.packbits(block.flagged.reshape(len(block.flagged), -1), axis=1)
+        digests = [data_digest(amplitude) for amplitude in block.amplitude]
+        contents = xxhash.xxh3_128("".join(digests).encode())
+        for values in files.values():
+            contents.update(values.data)
+        name = contents.hexdigest()
+        if not (self.folder / name).exists():
+            self._place(name, files | {"amplitude": np.ascontiguousarray(block.amplitude)}, scratch)
+        _, n_times, n_frequencies, _ = block.amplitude.shape
+        hands = parallel_hands(block.polarisations) or [0]
+        shares = [
+            sum(np.count_nonzero(np.isnan(amplitude[..., hand])) for hand in hands)
+            / (n_times * n_frequencies * len(hands))
+            for amplitude in block.amplitude
+        ]
+        return [
+            StoredArray(name, row, digest, n_times, n_frequencies, block.polarisations, float(share))
+            for row, (digest, share) in enumerate(zip(digests, shares, strict=True))
+        ]
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder for unfinished work, on the store's file system. What killed runs left is cleared."""
+        area = self.folder / "scratch"
+        try:
+            area.mkdir(parents=True, exist_ok=True)
+            with (self.folder / "scratch.lock").open("a+") as lock:
+                # Every run holds a shared lock, so an exclusive one proves that no other run is alive.
+                with suppress(OSError):
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    for leftover in area.iterdir():
+                        shutil.rmtree(leftover, ignore_errors=True)
+                with suppress(OSError):  # Some cluster file systems have no locks, and so get no clearing.
+                    fcntl.flock(lock, fcntl.LOCK_SH)
+                with tempfile.TemporaryDirectory(dir=area, ignore_cleanup_errors=True) as folder:
+                    yield Path(folder)
+        except OSError as error:
+            raise WorkspaceError(f"cannot write in {self.folder}: {error.strerror or error}") from error
+
+    def _place(self, name: str, files: dict[str, NDArray[Any]], scratch: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=scratch) as parent:
+            unfinished = Path(parent) / name
+            unfinished.mkdir()
+            for stem, values in files.items():
+                write_npy(unfinished / f"{stem}.npy", values)
+                sync(unfinished / f"{stem}.npy")
+            sync(unfinished)
+            try:
+                unfinished.rename(self.folder / name)
+            except OSError:
+                if not (self.folder / name).exists():  # Otherwise another run has placed the same data.
+                    raise
+        sync(self.folder)
+
+    def _map(self, name: str) -> dict[str, NDArray[Any]]:
+        folder = self.folder / name
+        stems = ["amplitude", "times", "frequencies", *["flagged"] * (folder / "flagged.npy").exists()]
+        try:
+            return {stem: np.asarray(np.load(folder / f"{stem}.npy", mmap_mode="r")) for stem in stems}
+        except (OSError, ValueError, EOFError) as error:
+            raise WorkspaceError(
+                f"the arrays in {folder} cannot be read ({error}); run `lofar-curate check`"
+            ) from error
+
+
+def write_npy(path: Path, values: NDArray[Any]) -> None:
+    """`np.save`, except that a full disk is reported as one: numpy's own write drops the errno."""
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(values))
+        file.write(values.data)

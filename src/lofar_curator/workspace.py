@@ -1,0 +1,200 @@
+"""One movable folder of arrays, labels, models and datasets: the public API."""
+
+import os
+import tomllib
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from lofar_curator.catalogue import classes, exclusions, history, labels, samples, schema, sheets
+from lofar_curator.catalogue.database import Catalogue, Edit
+from lofar_curator.errors import ConflictError, InvalidError, WorkspaceError
+from lofar_curator.files import placing
+from lofar_curator.model.filters import EVERYTHING, SampleFilter
+from lofar_curator.model.labels import Actor, Label
+from lofar_curator.model.names import SheetName
+from lofar_curator.model.records import Change, ChangeKind, Exclusion, LabelClass, Sample
+from lofar_curator.model.spectrogram import Block, Spectrogram, band_of, to_utc
+from lofar_curator.store import Store
+
+SETTINGS_FILE = "workspace.toml"
+CATALOGUE_FILE = "catalogue.sqlite"
+
+Samples = str | Sample | Iterable[str | Sample]
+
+
+class Workspace:
+    """Use `Workspace.open` or `Workspace.create`, best in a `with` block.
+
+    Every method that changes something returns the `Change` that history recorded, or None if all
+    was already so.
+    """
+
+    def __init__(self, path: Path, actor: Actor) -> None:
+        self.path = path
+        self.actor = actor
+        try:
+            settings = tomllib.loads((path / SETTINGS_FILE).read_text())
+        except (OSError, ValueError) as error:
+            raise WorkspaceError(f"{path / SETTINGS_FILE} cannot be read: {error}") from error
+        self.simulated = bool(settings.get("simulated"))
+        self.store = Store(path / "arrays")
+        self.models = path / "models"
+        self.datasets = path / "datasets"
+        self.cache = path / "cache"
+        self.catalogue = Catalogue(path / CATALOGUE_FILE)
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str], *, actor: Actor | None = None) -> Self:
+        """`actor` says who history should name; by default, the user who is logged in."""
+        folder = Path(path).expanduser().absolute()
+        if not os.path.isfile(folder / SETTINGS_FILE):  # noqa: PTH113 - false, not an error, without permission
+            raise WorkspaceError(f"{path} is not a workspace; `lofar-curate ingest` makes one")
+        workspace = cls(folder, actor or Actor())
+        if not workspace.catalogue.path.is_file() or not workspace.catalogue.path.stat().st_size:
+            raise WorkspaceError(f"{workspace.catalogue.path} is missing or empty; restore it from a backup")
+        schema.upgrade(workspace.catalogue)
+        return workspace
+
+    @classmethod
+    def create(
+        cls, path: str | os.PathLike[str], *, simulated: bool = False, actor: Actor | None = None
+    ) -> Self:
+        """Open the workspace at `path`, first making one if the folder is absent or empty."""
+        folder = Path(path).expanduser().absolute()
+        try:
+            if not (folder / SETTINGS_FILE).exists():
+                folder.mkdir(parents=True, exist_ok=True)
+                _initialise(folder, simulated, actor or Actor())
+        except OSError as error:
+            raise WorkspaceError(f"cannot make a workspace at {path}: {error.strerror}") from error
+        return cls.open(folder, actor=actor)
+
+    def close(self) -> None:
+        self.catalogue.close()
+        self.store.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def samples(self, where: SampleFilter = EVERYTHING, **fields: Any) -> list[Sample]:
+        """The samples that match a filter, or its fields as keywords: `samples(states="unsure")`."""
+        with self.catalogue.read() as transaction:
+            return samples.find(transaction, replace(where, **fields))
+
+    def sample(self, name: str) -> Sample:
+        with self.catalogue.read() as transaction:
+            return samples.named(transaction, name)
+
+    def spectrogram(self, sample: str | Sample) -> Spectrogram:
+        """A sample's data. The arrays are read-only."""
+        return self.store.read((self.sample(sample) if isinstance(sample, str) else sample).array)
+
+    def add(self, observation: str, station: str, spectrogram: Spectrogram, *, sap: int = 0) -> Sample:
+        """Add a sample made with `Spectrogram.from_arrays`. Adding the same data again does nothing."""
+        if not (observation.strip() and station.strip()) or sap < 0:
+            raise InvalidError("a sample needs an observation, a station, and a SAP number of 0 or more")
+        data = Spectrogram.from_arrays(**vars(spectrogram))
+        block = Block(
+            data.amplitude[None],
+            data.flagged[None],
+            data.times[None],
+            data.frequencies[None],
+            data.polarisations,
+        )
+        with self.store.scratch() as scratch:
+            (array,) = self.store.write(block, scratch)
+        sheet = SheetName(observation, sap)
+        name = sheet.sample(station)
+
+        def register(edit: Edit) -> None:
+            if not (known := samples.find(edit, SampleFilter(samples=[name]))):
+                band, start = band_of(data.frequencies), to_utc(data.times[0])
+                sheets.put(edit, sheets.NewSheet(sheet, {station: array}, band, start))
+                edit.summary = f"Added {name}"
+            elif known[0].array.digest != array.digest:
+                raise ConflictError(f"{name} already holds other data; give this sample another name")
+
+        self.change(ChangeKind.DATA, register)
+        return self.sample(name)
+
+    def label(self, which: Samples, label: str | Iterable[str]) -> Change | None:
+        """Give samples one or more classes, or `normal`, `unsure` or `unlabelled`, as one change."""
+        names, parsed = _names(which), Label.parse(label)
+        return self.change(
+            ChangeKind.LABEL, lambda edit: labels.assign(edit, samples.ids_of(edit, names), parsed)
+        )
+
+    def classes(self) -> list[LabelClass]:
+        with self.catalogue.read() as transaction:
+            return classes.ClassIndex(transaction).active
+
+    def add_class(self, name: str, description: str = "", hotkey: str | None = None) -> Change | None:
+        return self.change(ChangeKind.CLASS, lambda edit: classes.add(edit, name, description, hotkey))
+
+    def edit_class(self, name: str, **edits: Any) -> Change | None:
+        """`edits` are any of `new_name`, `description`, `hotkey` and `ignored`."""
+        return self.change(ChangeKind.CLASS, lambda edit: classes.update(edit, name, **edits))
+
+    def merge_class(self, name: str, into: str) -> Change | None:
+        return self.change(ChangeKind.CLASS, lambda edit: classes.merge(edit, name, into))
+
+    def exclusions(self) -> list[Exclusion]:
+        with self.catalogue.read() as transaction:
+            return exclusions.listed(transaction)
+
+    def exclude(self, which: Samples, reason: str) -> Change | None:
+        """Keep samples, stations or observations out of datasets. Nothing is deleted."""
+        return self.change(ChangeKind.EXCLUSION, lambda edit: exclusions.exclude(edit, _names(which), reason))
+
+    def include(self, which: Samples) -> Change | None:
+        return self.change(ChangeKind.EXCLUSION, lambda edit: exclusions.include(edit, _names(which)))
+
+    def history(self, limit: int | None = None) -> list[Change]:
+        """Newest first."""
+        with self.catalogue.read() as transaction:
+            return history.recent(transaction, limit)
+
+    def undo(self, change_id: int | None = None) -> Change | None:
+        """Revert a change, by default your own last one. What has been edited since is left alone."""
+        return self.change(ChangeKind.UNDO, lambda edit: history.undo(edit, change_id))
+
+    def change(
+        self, kind: ChangeKind, work: Callable[[Edit], object], actor: Actor | None = None
+    ) -> Change | None:
+        """Run `work` as one change: all of it or none. A repeated request id returns the first result."""
+        actor = actor or self.actor
+        with self.catalogue.edit(actor, kind) as edit:
+            if actor.request_id and (earlier := history.by_request(edit, actor.request_id)):
+                return earlier
+            work(edit)
+        return edit.as_change() if edit.touched else None
+
+
+def _names(which: Samples) -> list[str]:
+    listed = [which] if isinstance(which, str | Sample) else which
+    return [each if isinstance(each, str) else each.name for each in listed]
+
+
+def _initialise(folder: Path, simulated: bool, actor: Actor) -> None:
+    """The settings file comes last, so that a folder counts as a workspace only once it is whole."""
+    ours = (CATALOGUE_FILE, ".")
+    if (
+        any(not entry.name.startswith(ours) for entry in folder.iterdir())
+        and not (folder / SETTINGS_FILE).exists()
+    ):
+        raise WorkspaceError(f"{folder} holds other files and is not a workspace; name a new or empty folder")
+    catalogue = Catalogue(folder / CATALOGUE_FILE)
+    try:
+        schema.upgrade(catalogue)
+        with catalogue.edit(actor, ChangeKind.DATA) as edit:
+            if not edit.last_change():
+                classes.add_defaults(edit)
+    finally:
+        catalogue.close()
+    with placing(folder / SETTINGS_FILE) as temporary:
+        temporary.write_text(f"# A lofar-curator workspace.\nsimulated = {str(simulated).lower()}\n")
