@@ -1,0 +1,155 @@
+"""Entering stored arrays in the catalogue, without ever quietly changing what a known name means."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from lofar_curator.catalogue import imports, samples, sheets
+from lofar_curator.catalogue.database import Edit
+from lofar_curator.catalogue.sheets import NewSheet, Source
+from lofar_curator.errors import ConflictError, InputError, InvalidError
+from lofar_curator.ingest.options import Options
+from lofar_curator.ingest.report import IngestReport
+from lofar_curator.ingest.tasks import LoadedRow
+from lofar_curator.model.filters import SampleFilter
+from lofar_curator.model.labels import Label, Opinion, State, Statement
+from lofar_curator.model.names import SheetName
+from lofar_curator.model.records import ChangeKind, Sample
+from lofar_curator.model.wording import count, some
+from lofar_curator.workspace import Workspace
+
+HOW_TO_GO_ON = "add --replace to use the new data and keep the labels, or --tag NAME to keep both"
+
+
+class Admission:
+    def __init__(self, workspace: Workspace, options: Options, report: IngestReport) -> None:
+        self.workspace = workspace
+        self.options = options
+        self.report = report
+
+    def admit_sheet(self, sheet: NewSheet, sources: Collection[Source]) -> None:
+        """Raises `ConflictError` if the sheet is refused."""
+        self.workspace.change(ChangeKind.DATA, lambda edit: self._admit(edit, sheet, sources))
+
+    def admit_dataset(self, rows: Sequence[LoadedRow], source: Source) -> list[InputError]:
+        """A dataset's samples as one change, and its labels as another. Returns what was refused."""
+        path, refused = Path(source.path), list[InputError]()
+        folded = self._fold(rows)
+        statements: dict[str, Statement] = {}
+
+        def add_samples(edit: Edit) -> None:
+            for name, by_station in folded.items():
+                first = next(iter(by_station.values()))[0]
+                arrays = {station: repeats[0].array for station, repeats in by_station.items()}
+                try:
+                    self._admit(
+                        edit, NewSheet(name, arrays, first.band, first.start, first.entry.verified), [source]
+                    )
+                except ConflictError as error:
+                    refused.append(InputError(path, str(error)))
+                    continue
+                statements.update(
+                    {name.sample(station): _agree(repeats) for station, repeats in by_station.items()}
+                )
+            edit.summary = f"Ingested {count(len(statements), 'sample')} from {path.name}"
+
+        def add_labels(edit: Edit) -> None:
+            by_name = {name.lower(): statement for name, statement in statements.items()}
+            found = samples.find(edit, SampleFilter(samples=list(statements)))
+            planned = imports.plan(edit, {sample: by_name[sample.name.lower()] for sample in found})
+            imports.carry_out(edit, planned)
+            edit.summary = f"Imported {count(len(planned.writes), 'label')} from {path.name}"
+            self.report.notes += [f"{path.name}: {line}" for line in planned.describe()]
+
+        self.workspace.change(ChangeKind.DATA, add_samples)
+        try:
+            if statements:
+                self.workspace.change(ChangeKind.IMPORT, add_labels)
+        except InvalidError as error:
+            refused.append(InputError(path, f"its samples went in, but not its labels: {error}"))
+        if unverified := sum(
+            not repeats[0].entry.verified for each in folded.values() for repeats in each.values()
+        ):
+            self.report.notes.append(
+                f"{path.name}: the station names of {count(unverified, 'sample')} are unverified, "
+                "because they come from plots that showed other stations' data"
+            )
+        return refused
+
+    def _fold(self, rows: Sequence[LoadedRow]) -> dict[SheetName, dict[str, list[LoadedRow]]]:
+        """Repeats become one sample. Other data under a repeated name go on a sheet of their own."""
+        digests: dict[tuple[SheetName, str], dict[str, int]] = defaultdict(dict)
+        folded: dict[SheetName, dict[str, list[LoadedRow]]] = defaultdict(lambda: defaultdict(list))
+        for row in rows:
+            sheet, station = row.entry.sheet, row.entry.station
+            seen = digests[sheet, station]
+            variant = seen.setdefault(row.array.digest, len(seen) + 1)
+            part = f"{sheet.part}{variant}" if variant > 1 else sheet.part
+            folded[replace(sheet, part=self.options.tagged(part))][station].append(row)
+        return folded
+
+    def _admit(self, edit: Edit, sheet: NewSheet, sources: Collection[Source]) -> None:
+        known = {
+            each.station.lower(): each for each in samples.find(edit, SampleFilter(sheets=[str(sheet.name)]))
+        }
+        pairs = [(known.get(station.lower()), station, array) for station, array in sheet.arrays.items()]
+        added = {station: array for old, station, array in pairs if old is None}
+        changed = {old: station for old, station, array in pairs if old and old.array.digest != array.digest}
+        if changed and not self.options.replace:
+            self._require_harmless(edit, sheet, sources, list(changed))
+        arrays = added | {station: sheet.arrays[station] for station in changed.values()}
+        sheet_id = sheets.put(edit, replace(sheet, arrays=arrays))
+        sheets.add_sources(edit, sheet_id, sources, replace=bool(changed))
+        edit.summary = f"{'Replaced the data of' if changed else 'Ingested'} {sheet.name}"
+
+        self.report.added += map(sheet.name.sample, added)
+        self.report.replaced += (old.name for old in changed)
+        self.report.unchanged += (old.name for old, _, _ in pairs if old and old not in changed)
+        if changed:
+            labelled = sum(old.state is not State.UNLABELLED for old in changed)
+            before, after = next(iter(changed)).array, sheet.arrays[next(iter(changed.values()))]
+            self.report.notes.append(
+                f"{sheet.name} went from {before.n_times} x {before.n_frequencies} to {after.n_times} x "
+                f"{after.n_frequencies} (time x frequency); "
+                + (
+                    f"{count(labelled, 'label')} stayed, so look at them again"
+                    if labelled
+                    else "it had no labels"
+                )
+            )
+        if empty := [station for station, array in arrays.items() if array.missing_share == 1]:
+            self.report.notes.append(
+                f"{sheet.name}: {count(len(empty), 'sample')} wholly missing: {some(empty)}"
+            )
+
+    def _require_harmless(
+        self, edit: Edit, sheet: NewSheet, sources: Collection[Source], changed: list[Sample]
+    ) -> None:
+        """A sheet may grow by new files, unasked, as long as no one has labelled it."""
+        earlier = {replace(source, complete=False) for _, source in sheets.known_sources(edit, sheet.name)}
+        labelled = sum(old.state is not State.UNLABELLED for old in changed)
+        if earlier and earlier < {replace(source, complete=False) for source in sources}:
+            if labelled:
+                raise ConflictError(
+                    f"this adds to {sheet.name}, where {count(labelled, 'sample')} had already been labelled "
+                    f"without it. Nothing was changed; {HOW_TO_GO_ON}"
+                )
+            return
+        origin = some(sorted(source.path for source in earlier), 1) or "your own arrays"
+        gone = any(not Path(source.path).exists() for source in earlier)
+        advice = ". To join subbands, give the earlier files too, which are no longer where they were" * gone
+        raise ConflictError(
+            f"{sheet.name} is already here with different data, from {origin}. "
+            f"Nothing was changed; {HOW_TO_GO_ON}{advice}"
+        )
+
+
+def _agree(repeats: Sequence[LoadedRow]) -> Statement:
+    """Repeats that each name classes add up. Normal against anomalous is a dispute."""
+    statements = [row.entry.statement for row in repeats]
+    if len({each.label.state for each in statements}) == 1:
+        classes = frozenset(name for each in statements for name in each.label.classes)
+        return replace(statements[0], label=Label(statements[0].label.state, classes))
+    opinions = dict.fromkeys(Opinion(each.annotator or "", each.label, each.at) for each in statements)
+    return replace(statements[0], label=Label(State.DISPUTED), opinions=tuple(opinions))

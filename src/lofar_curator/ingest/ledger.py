@@ -1,0 +1,66 @@
+"""Which files are already in, and what is still owed to each file of this run."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from lofar_curator.catalogue import sheets
+from lofar_curator.catalogue.sheets import Source
+from lofar_curator.errors import InputError
+from lofar_curator.ingest.discovery import Candidate, stamp
+from lofar_curator.ingest.options import Options
+from lofar_curator.ingest.report import IngestReport
+from lofar_curator.workspace import Workspace
+
+
+class Ledger:
+    """A file counts as in, and is skipped by later runs, only once all of it went in."""
+
+    def __init__(self, workspace: Workspace, options: Options, report: IngestReport) -> None:
+        self._workspace = workspace
+        self._fingerprint = options.fingerprint()
+        self._report = report
+        self._owed = Counter[Path]()
+        self._failed: set[Path] = set()
+        self._by_observation: dict[str, set[Source]] = defaultdict(set)
+        self._complete: set[tuple[str, str]] = set()
+        self.sources: dict[Path, Source] = {}
+        with workspace.catalogue.read() as transaction:
+            for sheet, source in sheets.known_sources(transaction):
+                if source.options == self._fingerprint:
+                    self._by_observation[sheet.observation].add(source)
+                    if source.complete:
+                        self._complete.add((source.path, source.stamp))
+
+    def is_in(self, candidate: Candidate) -> bool:
+        return (str(candidate.path), candidate.stamp) in self._complete
+
+    def take(self, candidate: Candidate) -> None:
+        self.sources[candidate.path] = Source(str(candidate.path), candidate.stamp, self._fingerprint)
+
+    def recall(self, observations: Iterable[str]) -> list[Path]:
+        """Files that earlier runs read for these observations and that are still as they were."""
+        found = []
+        for source in {source for name in observations for source in self._by_observation[name]}:
+            path = Path(source.path)
+            with suppress(OSError):
+                if path not in self.sources and stamp(path) == source.stamp:
+                    self.sources[path] = source
+                    found.append(path)
+        return sorted(found)
+
+    def owe(self, paths: Iterable[Path]) -> None:
+        self._owed.update(set(paths))
+
+    def settle(self, paths: Iterable[Path]) -> None:
+        settled = set(paths)
+        self._owed.subtract(settled)
+        finished = [self.sources[path] for path in settled - self._failed if not self._owed[path]]
+        with self._workspace.catalogue.write() as transaction:
+            sheets.mark_complete(transaction, finished)
+
+    def fail(self, problem: InputError, also: Iterable[Path] = ()) -> None:
+        self._failed.update([problem.path, *also])
+        if all(problem.args != known.args for known in self._report.problems[-20:]):
+            self._report.problems.append(problem)

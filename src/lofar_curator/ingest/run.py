@@ -1,0 +1,118 @@
+"""An ingest from start to end: find, survey, plan, read, admit."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from lofar_curator.errors import InputError, InvalidError
+from lofar_curator.ingest import planning
+from lofar_curator.ingest.admission import Admission
+from lofar_curator.ingest.assembly import Context, DatasetAssembly, RecordingAssembly
+from lofar_curator.ingest.discovery import discover
+from lofar_curator.ingest.ledger import Ledger
+from lofar_curator.ingest.options import Options
+from lofar_curator.ingest.report import IngestReport
+from lofar_curator.ingest.tasks import Survey
+from lofar_curator.model.progress import Progress, silent
+from lofar_curator.readers import FORMATS
+from lofar_curator.readers.contract import Band, Slab
+from lofar_curator.workers import Crash, Workers
+from lofar_curator.workspace import Workspace
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+Assembly = RecordingAssembly | DatasetAssembly
+
+
+def ingest(
+    workspace: Workspace,
+    paths: Paths,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    **options: Any,
+) -> IngestReport:
+    """Read files, and the files in folders, into a workspace. `options` are the fields of `Options`.
+
+    A bad file is listed in the report's `problems`, and the rest still go in. After an interruption the
+    same call carries on where it stopped.
+    """
+    chosen, report = Options(**options), IngestReport()
+    ledger = Ledger(workspace, chosen, report)
+    expected: dict[Path, bool] = {}
+    for found in discover(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths)):
+        if isinstance(found, InputError):
+            ledger.fail(found)
+        elif ledger.is_in(found) and not chosen.replace:
+            report.skipped += 1
+        else:
+            ledger.take(found)
+            expected[found.path] = found.expected
+
+    # Workers stop before their scratch folder is removed.
+    with workspace.store.scratch() as scratch, Workers(workers, scheduler) as pool:
+        context = Context(Admission(workspace, chosen, report), ledger, scratch)
+        contents = _survey(pool, expected, context, progress)
+        _read(pool, _assemblies(pool, contents, context, progress), progress)
+    if expected and not (contents or report.problems or report.skipped):
+        ledger.fail(InputError(next(iter(expected)), f"it is not {FORMATS}"))
+    report.problems.sort(key=lambda problem: problem.path)
+    return report
+
+
+def _survey(
+    pool: Workers, expected: Mapping[Path, bool], context: Context, progress: Progress
+) -> dict[Path, Sequence[Band | Slab]]:
+    contents: dict[Path, Sequence[Band | Slab]] = {}
+    tasks = deque(Survey(path, context.admission.options.column) for path in expected)
+    for done, (task, outcome) in enumerate(pool.run(tasks), start=1):
+        progress("Looking through files", done, len(expected))
+        if isinstance(outcome, InputError | Crash):
+            context.ledger.fail(InputError(task.path, outcome.cause))
+        elif outcome:
+            contents[task.path] = outcome
+        elif outcome is not None:
+            context.ledger.fail(InputError(task.path, "it holds no samples"))
+        elif expected[task.path]:
+            context.ledger.fail(InputError(task.path, f"it is not {FORMATS}"))
+    return {path: contents[path] for path in expected if path in contents}
+
+
+def _assemblies(
+    pool: Workers, contents: Mapping[Path, Sequence[Band | Slab]], context: Context, progress: Progress
+) -> list[Assembly]:
+    options = context.admission.options
+    bands = _bands(contents)
+    # Subbands that came in earlier runs are read again, so that they and the new ones make one sheet.
+    growing = {name.observation for name, members in planning.group(bands) if not members[0].whole}
+    earlier = _bands(_survey(pool, dict.fromkeys(context.ledger.recall(growing), False), context, progress))
+    assemblies: list[Assembly] = []
+    for name, members in planning.group(bands + earlier if options.replace else earlier + bands):
+        if fresh := sorted({band.path for band in members if band.path in contents}):
+            try:
+                assemblies.append(
+                    RecordingAssembly(context, planning.plan(name, members, options), set(fresh))
+                )
+            except InvalidError as error:
+                context.ledger.fail(InputError(fresh[0], str(error)), fresh)
+    for parts in contents.values():
+        if slabs := [part for part in parts if isinstance(part, Slab)]:
+            assemblies.append(DatasetAssembly(context, slabs))
+    return assemblies
+
+
+def _bands(contents: Mapping[Path, Sequence[Band | Slab]]) -> list[Band]:
+    return [part for parts in contents.values() for part in parts if isinstance(part, Band)]
+
+
+def _read(pool: Workers, assemblies: Sequence[Assembly], progress: Progress) -> None:
+    owner: dict[Any, Assembly] = {task: assembly for assembly in assemblies for task in assembly.tasks}
+    tasks = deque(owner)
+    for done, (task, outcome) in enumerate(pool.run(tasks), start=1):
+        # Joins go first, so that the scratch space holds little more than one recording.
+        for join in reversed(owner[task].receive(task, outcome)):
+            owner[join] = owner[task]
+            tasks.appendleft(join)
+        progress("Reading", done, len(owner))

@@ -1,0 +1,118 @@
+"""What a reader provides: `Band`s of a recording, or `Slab`s of a finished dataset.
+
+Both are small descriptions that travel between processes, and open their file again when asked for data.
+Readers never write to a file, and raise `InputError` for one that they cannot use.
+"""
+
+import errno
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from lofar_curator.errors import CuratorError, InputError
+from lofar_curator.model.labels import Statement
+from lofar_curator.model.names import SheetName
+from lofar_curator.model.spectrogram import Block, Doubles, Floats, Indices, Mask
+
+NO_AUTOCORRELATIONS = "it holds no autocorrelations"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Whose data a band is. Where a file has no id, time and `pointing` (radians) tell observations apart."""
+
+    observation: str | None
+    sap: int | None
+    telescope: str = "LOFAR"
+    pointing: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Run:
+    """An unbroken stretch of one scan of one field. `start` and `end` are MJD seconds at step centres."""
+
+    field: int
+    scan: int
+    start: float
+    end: float
+    step: float
+    stations: frozenset[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A band's autocorrelations, one row for each station and time, in whatever order the file has.
+
+    `station` indexes `Band.stations`. `read` takes ascending row numbers and returns amplitudes, NaN
+    where the file has none, and flags or None: both (row, channel, product), in the file's own order.
+    """
+
+    station: Indices
+    time: Doubles
+    field: Indices
+    read: Callable[[Indices], tuple[Floats, Mask | None]]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Band(ABC):
+    """One spectral window of one file. A `whole` band holds all of its sheet, and is joined to no other."""
+
+    path: Path
+    origin: Origin
+    stations: tuple[str, ...]
+    frequencies: Doubles
+    polarisations: tuple[str, ...]
+    runs: tuple[Run, ...]
+    whole: bool = False
+    baseline_rows: Mapping[str, int] | None = None
+
+    @abstractmethod
+    def open(self) -> AbstractContextManager[Rows]: ...
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What a dataset says of one of its rows."""
+
+    sheet: SheetName
+    station: str
+    verified: bool
+    statement: Statement
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Slab(ABC):
+    """Consecutive rows of a dataset, as many as are efficient to read at once."""
+
+    path: Path
+    entries: tuple[Entry, ...]
+
+    @abstractmethod
+    def load(self) -> Iterator[tuple[Sequence[Entry], Block]]:
+        """Blocks that together hold every entry."""
+
+
+class Reader(Protocol):
+    def recognises(self, path: Path) -> bool: ...
+
+    def survey(self, path: Path, column: str) -> Sequence[Band | Slab]:
+        """`column` is the data column to read, in formats that have several."""
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Report any failure as a fault of this file. Damage makes casacore and HDF5 raise almost anything."""
+    try:
+        yield
+    except InputError:
+        raise
+    except CuratorError as error:
+        raise InputError(path, str(error)) from error
+    except Exception as error:
+        if getattr(error, "errno", None) == errno.EACCES:
+            raise InputError(path, "you have no permission to read it") from error
+        detail = " ".join(str(error).split())[:400] or type(error).__name__
+        raise InputError(path, f"it is damaged or incomplete ({detail})") from error
