@@ -1,0 +1,72 @@
+"""Small pictures in which a single dead subband and a one-step flash can still be seen."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lofar_curator.adder_plots.resample import overlap_weights
+from lofar_curator.adder_plots.views import MISSING_LEVEL, Levels, to_levels
+from lofar_curator.model.spectrogram import Floats, Indices, Mask, Spectrogram, parallel_hands
+
+# A bin shows its extreme instead of its mean where the two are this many times further apart than usual.
+STANDS_OUT = 2.2
+# With more missing than this, showing every speck would hide the picture, so only whole lines are shown.
+MANY_SPECKS = 0.02
+
+
+def power(spectrogram: Spectrogram) -> Floats:
+    """The products that a thumbnail shows: XX and YY, or their like."""
+    hands = parallel_hands(spectrogram.polarisations) or [0]
+    return np.stack([spectrogram.amplitude[..., hand] for hand in hands], axis=-1)
+
+
+def thumbnail(scaled: Floats, width: int, height: int) -> Levels:
+    """(height, width) from (time, frequency, polarisation) in 0-1: time across, frequency up."""
+    planes = np.ascontiguousarray(scaled.transpose(2, 0, 1))
+    missing = np.isnan(planes)
+    if missing.all():
+        return np.full((height, width), MISSING_LEVEL, np.uint8)
+    if has_gaps := missing.any():
+        planes = np.where(missing, planes[~missing].mean(), planes)
+
+    _, times, frequencies = planes.shape
+    mean = (overlap_weights(times, width) @ planes.mean(axis=0) @ overlap_weights(frequencies, height).T).T
+    highest, lowest = (_pool(planes, width, height, each, each) for each in (np.max, np.min))
+    excess = np.where(highest + lowest > 2 * np.median(mean), highest, lowest) - mean
+    levels = to_levels(mean + np.where(np.abs(excess) > STANDS_OUT * np.median(np.abs(excess)), excess, 0))
+    if has_gaps:
+        levels[_missing_bins(missing.max(axis=0, keepdims=True), width, height)] = MISSING_LEVEL
+    return levels[::-1]
+
+
+def _missing_bins(missing: Mask, width: int, height: int) -> Mask:
+    if missing.mean() < MANY_SPECKS:
+        return _pool(missing, width, height, np.any, np.any)
+    subbands: Mask = _pool(missing, width, height, np.all, np.any)
+    times: Mask = _pool(missing.transpose(0, 2, 1), height, width, np.all, np.any).T
+    return subbands | times
+
+
+def _pool(
+    planes: NDArray[Any], first: int, second: int, inner: Callable[..., Any], outer: Callable[..., Any]
+) -> NDArray[Any]:
+    """(plane, a, b) to (second, first), reducing bins of a with `inner` and then those of b with `outer`."""
+    along = outer(inner(planes.take(_bins(planes.shape[1], first), axis=1), axis=1), axis=0)
+    pooled: NDArray[Any] = outer(
+        np.ascontiguousarray(along.T).take(_bins(planes.shape[2], second), axis=0), axis=0
+    )
+    return pooled
+
+
+@lru_cache(64)
+def _bins(old: int, new: int) -> Indices:
+    """(members, new): the old indices in each new bin, the last one repeated where a bin has fewer."""
+    edges = np.arange(new + 1) * old // new
+    members: Indices = np.minimum(
+        edges[:-1] + np.arange(math.ceil(old / new))[:, None], np.maximum(edges[1:] - 1, edges[:-1])
+    )
+    return members

@@ -1,0 +1,64 @@
+"""Sharing the plots of a workspace among workers."""
+
+import math
+import os
+from collections import Counter, deque
+from pathlib import Path
+
+from lofar_curator.errors import CuratorError, NotFoundError
+from lofar_curator.model.filters import EVERYTHING, SampleFilter
+from lofar_curator.model.grouping import comparable
+from lofar_curator.model.progress import Progress, silent
+from lofar_curator.model.views import DEFAULT_CLIP, View
+from lofar_curator.plotting.tasks import Draw
+from lofar_curator.workers import Crash, Workers
+from lofar_curator.workspace import Workspace
+
+# Each task works out its sheet's scale again, which costs about as much as ten plots.
+PLOTS_A_TASK = 50
+
+
+def plot(
+    workspace: Workspace,
+    folder: str | os.PathLike[str],
+    *,
+    view: View | str = View.POLYNOMIAL,
+    where: SampleFilter = EVERYTHING,
+    clip: float = DEFAULT_CLIP,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> list[Path]:
+    """Write a figure for each matching sample and a contact sheet for each of their sheets.
+
+    A sample's picture is the same whichever others are chosen: its scale comes from its whole sheet.
+    """
+    matching = workspace.samples(where)
+    if not matching:
+        raise NotFoundError("no samples match, so there is nothing to plot")
+    wanted = {sample.id for sample in matching}
+    tasks: deque[Draw] = deque()
+    groups_seen = Counter[str]()
+    for group in comparable(workspace.samples(sheets={str(sample.sheet.name) for sample in matching})):
+        sheet, chosen = group[0].sheet, [sample for sample in group if sample.id in wanted]
+        groups_seen[name := str(sheet.name)] += 1
+        contact_name = name if groups_seen[name] == 1 else f"{name}_{groups_seen[name]}"
+        notes = ["simulated data"] * workspace.simulated + ["station name unverified"] * (not sheet.verified)
+        shares = math.ceil(len(chosen) / PLOTS_A_TASK)
+        settings = (View(view), clip, Path(folder).absolute(), ", ".join(notes))
+        tasks += (
+            Draw(workspace.store, group, chosen[share::shares], *settings, None if share else contact_name)
+            for share in range(shares)
+        )
+
+    written: list[Path] = []
+    done = 0
+    with Workers(workers, scheduler) as pool:
+        progress("Plotting", 0, len(wanted))
+        for task, outcome in pool.run(tasks):
+            if isinstance(outcome, Crash):
+                raise CuratorError(f"the worker that drew {task.sheet[0].sheet.name} was killed")
+            written += outcome
+            done += len(task.chosen)
+            progress("Plotting", done, len(wanted))
+    return sorted(written)
