@@ -1,0 +1,48 @@
+"""The plain table: `sample` and `labels`, and optionally `annotator` and `labelled_at`."""
+
+import csv
+import re
+from collections.abc import Iterable
+from typing import TextIO
+
+from lofar_curator.errors import InvalidError
+from lofar_curator.label_files.contents import Contents, Subject, Vote, parse_time
+from lofar_curator.label_files.table import Row, Table
+from lofar_curator.model.labels import CLASS_SEPARATORS, UNLABELLED, Label, Opinion
+from lofar_curator.model.records import Sample
+from lofar_curator.model.spreadsheet import guard
+
+REQUIRED = ("sample", "labels")
+HEADER = "sample,labels,annotator,labelled_at"
+# How R, pandas and spreadsheets write a blank cell.
+_BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null"}
+
+
+def read(table: Table) -> Contents:
+    contents = Contents("a plain table")
+
+    def parse(line: int, row: Row) -> None:
+        words = [
+            word
+            for word in re.split(f"[{CLASS_SEPARATORS}\n]", row["labels"])
+            if word.strip().lower() not in _BLANKS
+        ]
+        if not words or (label := Label.parse(words)) == UNLABELLED:
+            return
+        if not row["sample"]:
+            raise InvalidError("it has a label but no sample")
+        opinion = Opinion(row.get("annotator", ""), label, parse_time(row.get("labelled_at")))
+        contents.votes.append(Vote(Subject.parse(row["sample"]), line, opinion))
+
+    contents.unreadable = table.read(parse, list_column="labels")
+    return contents
+
+
+def write(file: TextIO, samples: Iterable[Sample]) -> None:
+    """Unlabelled samples get a blank cell, ready to be filled in."""
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(HEADER.split(","))
+    for sample in samples:
+        label = "" if sample.label == UNLABELLED else str(sample.label)
+        at = f"{sample.labelled_at:%Y-%m-%dT%H:%M:%S.%fZ}" if sample.labelled_at else ""
+        writer.writerow(map(guard, (sample.name, label, sample.annotator or "", at)))

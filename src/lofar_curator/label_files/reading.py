@@ -1,0 +1,80 @@
+"""Opening a label file and telling its format from its contents, since Label Studio's file names mislead."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Collection
+from pathlib import Path
+from typing import IO
+
+from charset_normalizer import from_bytes
+
+from lofar_curator.errors import InputError, InvalidError
+from lofar_curator.label_files import fault_log, label_studio, plain
+from lofar_curator.label_files.contents import Contents
+from lofar_curator.label_files.table import find_table
+
+# A full Label Studio export of 140,000 tasks is about 170 MB.
+MAX_BYTES = 256 << 20
+TOO_LARGE = f"it holds more than {MAX_BYTES >> 20} MB, which is the limit for a label file"
+
+
+def read_file(path: Path, normal_words: Collection[str] = ("other",)) -> Contents:
+    try:
+        return parse(_unpack(path), normal_words)
+    except OSError as error:
+        raise InputError(path, (error.strerror or str(error)).lower()) from error
+    except InvalidError as error:
+        raise InputError(path, str(error)) from error
+
+
+def parse(data: bytes, normal_words: Collection[str] = ("other",)) -> Contents:
+    decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if not (text := str(decoded or "")).strip():
+        raise InvalidError("it is not text" if data.strip() else "it is empty")
+    if table := find_table(text, plain.REQUIRED):
+        return plain.read(table)
+    if table := find_table(text, fault_log.REQUIRED):
+        return fault_log.read(table)
+    if table := find_table(text, label_studio.REQUIRED):
+        return label_studio.Reader(normal_words).read_table(table)
+    if text.lstrip()[0] not in "[{":
+        raise InvalidError(
+            "it has no header with the columns `sample` and `labels`, nor those of a Label Studio export "
+            "or of a fault log (Label, SAS ID, Station)"
+        )
+    try:
+        tasks = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidError(f"it is not valid JSON: {error}") from error
+    return label_studio.Reader(normal_words).read_json(tasks)
+
+
+def _unpack(path: Path) -> bytes:
+    if path.stat().st_size > MAX_BYTES:
+        raise InvalidError(TOO_LARGE)
+    try:
+        with _open_member(path) if zipfile.is_zipfile(path) else path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError) as error:
+        raise InvalidError(f"its zip archive cannot be read: {error}") from error
+    if len(data) > MAX_BYTES:
+        raise InvalidError(TOO_LARGE)
+    return data
+
+
+def _open_member(path: Path) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+            raise InvalidError("it is a spreadsheet; save it as CSV")
+        members = [
+            member
+            for member in archive.infolist()
+            if member.filename.lower().endswith((".json", ".csv", ".tsv"))
+            and Path(member.filename).name[0] != "."
+        ]
+        if len(members) != 1:
+            raise InvalidError(f"its zip archive holds {len(members)} JSON or CSV files, and must hold one")
+        if members[0].file_size > MAX_BYTES:
+            raise InvalidError(TOO_LARGE)
+        return archive.open(members[0])
