@@ -1,0 +1,109 @@
+"""`labels`: import, export and set."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from lofar_curator.cli.console import result, say
+from lofar_curator.cli.options import (
+    WorkspacePath,
+    command_group,
+    open_workspace,
+    report_change,
+    with_filters,
+)
+from lofar_curator.errors import InvalidError
+from lofar_curator.model.filters import EVERYTHING, SampleFilter
+from lofar_curator.model.names import Stations
+from lofar_curator.model.wording import count, some
+
+if TYPE_CHECKING:
+    from lofar_curator.label_files import ImportReport
+
+commands = command_group("Import, export and set labels.")
+
+
+@commands.command("import")
+def import_(
+    ws: WorkspacePath,
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="A plain table, a Label Studio export or a fault log.")
+    ],
+    stations: Annotated[Stations | None, Option(help="How to read the station names of Adder plots.")] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="List all that would happen, and change nothing.")
+    ] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Also replace labels newer than the file's.")
+    ] = False,
+) -> None:
+    """Import a label file as one change that can be undone."""
+    from lofar_curator.label_files import evidence, import_labels
+
+    with open_workspace(ws) as workspace:
+        report = import_labels(workspace, file, stations=stations, dry_run=dry_run, overwrite=overwrite)
+    if report.evidence:
+        result(evidence.describe(report.evidence) + "\n")
+    _print_report(report, most=1_000_000 if dry_run else 5)
+    if dry_run:
+        say("This was a dry run. Nothing was changed.")
+    else:
+        report_change(report.change)
+    raise Exit(0 if report.complete else 1)
+
+
+def _print_report(report: "ImportReport", most: int) -> None:
+    lines = (
+        [count(len(report.new_hints), "new hint")]
+        if report.format == "a fault log"
+        else report.labels.describe(most)
+    )
+    result("\n".join([f"Read as {report.format}: {lines[0]}", *lines[1:]]))
+    if report.labels.kept:
+        say("Pass --overwrite to replace the newer labels too.")
+    by_reason = defaultdict(list)
+    for name, reason in report.unmatched.items():
+        by_reason[reason].append(name)
+    for reason, names in by_reason.items():
+        say(f"error: {count(len(names), 'sample')} left out, {reason}: {some(names, most)}")
+    for line in report.unreadable[: 10 * most]:
+        say(f"error: left out {line}")
+    if len(report.unreadable) > 10 * most:
+        say(f"error: {len(report.unreadable) - 10 * most:,} more could not be read; --dry-run lists them all")
+
+
+@commands.command()
+@with_filters
+def export(
+    ws: WorkspacePath,
+    where: SampleFilter,
+    file: Annotated[Path, Argument(metavar="FILE", help=".csv for the plain table, .json for Label Studio.")],
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file, whatever it holds.")] = False,
+) -> None:
+    """Write the labels to a file."""
+    from lofar_curator.label_files import export_labels
+
+    with open_workspace(ws) as workspace:
+        result(
+            f"Wrote {count(export_labels(workspace, file, where, overwrite=overwrite), 'sample')} to {file}."
+        )
+
+
+@commands.command("set")
+@with_filters
+def set_(
+    ws: WorkspacePath,
+    where: SampleFilter,
+    label: Annotated[
+        list[str], Argument(metavar="LABEL...", help="Classes, or normal, unsure or unlabelled.")
+    ],
+) -> None:
+    """Give one label to every sample that matches the filters."""
+    if where == EVERYTHING:
+        raise InvalidError("say which samples, with a filter such as --sample or --observation")
+    with open_workspace(ws) as workspace:
+        if not (chosen := workspace.samples(where)):
+            raise InvalidError("no samples match")
+        report_change(workspace.label(chosen, label))

@@ -1,0 +1,103 @@
+"""The demo workspace: simulated files, read by the real ingest, and mostly labelled."""
+
+import csv
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+
+from lofar_curator.catalogue import aids, samples
+from lofar_curator.catalogue.database import Edit
+from lofar_curator.demo.extract import write_extract
+from lofar_curator.demo.measurement_set import band_contents, write_set
+from lofar_curator.demo.simulator import CLASSES, SimulatedObservation, mislabel, simulate_campaign
+from lofar_curator.errors import WorkspaceError
+from lofar_curator.files import placing
+from lofar_curator.ingest import ingest
+from lofar_curator.label_files import import_labels
+from lofar_curator.model.labels import Actor, Label
+from lofar_curator.model.names import SheetName
+from lofar_curator.model.progress import Progress, silent
+from lofar_curator.model.records import ChangeKind, Hint
+from lofar_curator.workspace import Workspace
+
+SEED = 1
+OBSERVATIONS = 24
+LEFT_UNLABELLED = 3
+WRONG_SHARE = 0.03
+TRUTH_FILE = "truth.csv"
+SIMULATOR = Actor("simulator", "demo")
+
+
+def make_demo(folder: Path, *, observations: int = OBSERVATIONS, progress: Progress = silent) -> None:
+    """Fill a new or half-made demo workspace. A finished one keeps whatever its user has done to it.
+
+    `truth.csv` in it gives each sample's true classes, beside the label that it started with.
+    """
+    with Workspace.create(folder, simulated=True, actor=SIMULATOR) as workspace:
+        if not workspace.simulated:
+            raise WorkspaceError(f"{folder} holds real data; name another folder for the demo")
+        if (folder / TRUTH_FILE).exists():
+            return
+        truth: dict[str, frozenset[str]] = {}
+        hints: list[Hint] = []
+        labelled = 0
+        with tempfile.TemporaryDirectory() as temporary:
+            inputs = Path(temporary)
+            for number, observation in enumerate(simulate_campaign(SEED, observations, stations=38), start=1):
+                _write(inputs, observation)
+                names = map(SheetName(observation.name).sample, observation.stations)
+                truth |= zip(names, observation.truth, strict=True)
+                if number <= observations - LEFT_UNLABELLED:
+                    labelled = len(truth)
+                else:
+                    hints += _logged_faults(observation)
+                progress("Simulating observations", number, observations)
+            if problems := ingest(workspace, inputs, progress=progress).problems:
+                raise problems[0]
+            given = dict(
+                zip(truth, mislabel(list(truth.values())[:labelled], WRONG_SHARE, SEED), strict=False)
+            )
+            _write_table(inputs / "simulated-labels.csv", truth, given)
+            import_labels(workspace, inputs / "simulated-labels.csv")
+        workspace.change(ChangeKind.IMPORT, lambda edit: _add_aids(edit, hints, truth, given))
+        _write_table(folder / TRUTH_FILE, truth, given)
+
+
+def _write(folder: Path, observation: SimulatedObservation) -> None:
+    if find_spec("casacore"):
+        write_set(folder / f"{observation.name}_SAP000_uv.MS", band_contents(observation))
+    else:
+        autocorrelations = [(name, name) for name in observation.stations]
+        write_extract(folder / f"{observation.name}.MS_extract.h5", observation, baselines=autocorrelations)
+
+
+def _logged_faults(observation: SimulatedObservation) -> list[Hint]:
+    """Like the operators, the simulated log mentions a station here and there."""
+    faulty = [
+        (station, min(faults))
+        for station, faults in zip(observation.stations, observation.truth, strict=True)
+        if faults
+    ]
+    return [
+        Hint(observation.name, None, station, fault, "simulated log entry") for station, fault in faulty[:2]
+    ]
+
+
+def _add_aids(
+    edit: Edit, hints: list[Hint], truth: dict[str, frozenset[str]], given: dict[str, frozenset[str]]
+) -> None:
+    aids.add_hints(edit, aids.new_hints(edit, hints))
+    for name in CLASSES:
+        clean = [sample for sample, classes in given.items() if classes == truth[sample] == {name}]
+        for sample in clean[:: max(1, len(clean) // 3)][:3]:
+            aids.pin(edit, name, samples.named(edit, sample))
+    edit.summary = "Added simulated hints and class examples"
+
+
+def _write_table(path: Path, truth: dict[str, frozenset[str]], given: dict[str, frozenset[str]]) -> None:
+    with placing(path) as temporary, temporary.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["sample", "labels", "truth"])
+        writer.writerows(
+            [name, Label.of(given[name]) if name in given else "", Label.of(truth[name])] for name in truth
+        )

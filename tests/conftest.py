@@ -1,0 +1,22 @@
+import pytest
+
+from lofar_curator import Workspace
+from tests.support import SHARED_DATA, fill, simulate
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("real_data") and not SHARED_DATA.is_dir():
+        pytest.skip(f"the public test files are not at {SHARED_DATA}; set LOFAR_CURATOR_TEST_DATA")
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    with Workspace.create(tmp_path / "ws") as empty:
+        yield empty
+
+
+@pytest.fixture
+def filled(workspace):
+    """Three small, unlabelled observations of six stations."""
+    fill(workspace, [simulate(seed, stations=6) for seed in (1, 2, 3)])
+    return workspace

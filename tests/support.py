@@ -1,0 +1,73 @@
+"""What several test modules share."""
+
+import json
+import os
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import numpy as np
+
+from lofar_curator.catalogue import labels, samples, sheets
+from lofar_curator.demo.simulator import simulate_campaign
+from lofar_curator.model.labels import Label, Statement
+from lofar_curator.model.names import SheetName
+from lofar_curator.model.records import ChangeKind
+from lofar_curator.model.spectrogram import LINEAR, Block, to_utc
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+SHARED_DATA = Path(os.environ.get("LOFAR_CURATOR_TEST_DATA", ROOT.parent / "shared" / "data"))
+BIN = Path(sys.executable).parent
+
+
+def simulate(seed=1, *, stations=4, times=24, subbands=12, name=None):
+    observation = next(simulate_campaign(seed, 1, stations=stations, times=times, subbands=subbands))
+    observation.name = name or observation.name
+    return observation
+
+
+def fill(workspace, observations, *, labelled=False):
+    """Put simulated observations straight into a workspace, which is quicker than through files."""
+    for observation in observations:
+        stations, name = observation.stations, SheetName(observation.name)
+        axes = (np.tile(axis, (len(stations), 1)) for axis in (observation.times, observation.frequencies))
+        with workspace.store.scratch() as scratch:
+            arrays = workspace.store.write(
+                Block(observation.amplitude, observation.flagged, *axes, LINEAR), scratch
+            )
+        start = to_utc(observation.times[0])
+        with workspace.catalogue.edit(workspace.actor, ChangeKind.DATA) as edit:
+            sheets.put(
+                edit, sheets.NewSheet(name, dict(zip(stations, arrays, strict=True)), observation.band, start)
+            )
+            edit.summary = f"Ingested {name}"
+            if labelled:
+                ids = samples.ids_of(edit, map(name.sample, stations))
+                truth = (Statement(Label.of(classes)) for classes in observation.truth)
+                labels.write(edit, dict(zip(ids, truth, strict=True)))
+
+
+def label_words(workspace, **fields):
+    """Each labelled sample's label as the plain table spells it."""
+    return {each.name: str(each.label) for each in workspace.samples(**fields) if each.state != "unlabelled"}
+
+
+def unpack(archive, folder):
+    with tarfile.open(archive) as tar:
+        tar.extractall(folder, filter="data")
+    return folder
+
+
+def run(*arguments, program="lofar-curate", succeeds=True, **options):
+    done = subprocess.run(
+        [BIN / program, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
+    return done
+
+
+def run_json(*arguments):
+    return json.loads(run(*arguments, "--format", "json").stdout)
