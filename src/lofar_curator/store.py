@@ -7,6 +7,7 @@ It is named after its contents, so writing it again after an interrupted run doe
 import fcntl
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -23,6 +24,8 @@ from lofar_curator.model.records import StoredArray
 from lofar_curator.model.spectrogram import Block, Floats, Spectrogram, parallel_hands
 
 OPEN_BLOCKS = 64
+# numpy parses a header with `ast`, which is not thread-safe in early releases of Python 3.11.
+_LOADING = threading.Lock()
 
 
 def data_digest(amplitude: Floats) -> str:
@@ -121,7 +124,8 @@ class Store:
         folder = self.folder / name
         stems = ["amplitude", "times", "frequencies", *["flagged"] * (folder / "flagged.npy").exists()]
         try:
-            return {stem: np.asarray(np.load(folder / f"{stem}.npy", mmap_mode="r")) for stem in stems}
+            with _LOADING:
+                return {stem: np.asarray(np.load(folder / f"{stem}.npy", mmap_mode="r")) for stem in stems}
         except (OSError, ValueError, EOFError) as error:
             raise WorkspaceError(
                 f"the arrays in {folder} cannot be read ({error}); run `lofar-curate check`"

@@ -41,7 +41,10 @@ def by_request(transaction: Transaction, request_id: str) -> Change | None:
 
 def last_undoable(transaction: Transaction, actor: Actor) -> Change:
     """The actor's newest change that still stands. Undos are passed over, so repeating walks back."""
-    mine = [changes.c.author == author, changes.c.kind.not_in([ChangeKind.DATA.value, ChangeKind.UNDO.value])]
+    mine = [
+        changes.c.author == actor.name,
+        changes.c.kind.not_in([ChangeKind.DATA.value, ChangeKind.UNDO.value]),
+    ]
     # Two people may share a name, so a browser tab that has made changes keeps to its own.
     if actor.client and _load(transaction, [*mine, changes.c.client == actor.client], 1):
         mine.append(changes.c.client == actor.client)

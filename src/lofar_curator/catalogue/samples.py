@@ -65,9 +65,16 @@ def matching_ids(transaction: Transaction, where: SampleFilter, as_of: int | Non
     return ids
 
 
-def annotators(transaction: Transaction) -> list[str]:
-    query = select(labels.c.annotator).where(facts.current(labels)).distinct().order_by(labels.c.annotator)
-    return list(transaction.execute(query).scalars())
+def next_unfinished_sheet(transaction: Transaction, after: str = "") -> str | None:
+    """The next sheet with an unlabelled sample that is not excluded, going round to the first."""
+    sheet = tables.sheets.c
+    waiting = select(samples.c.id).select_from(with_labels()).where(samples.c.sheet_id == sheet.id)
+    waiting = waiting.where(labels.c.sample_id.is_(None), not_(exclusions.applies()))
+    query = select(sheet.name).where(waiting.exists()).order_by(sheet.name).limit(1)
+    found = (
+        transaction.execute(query.where(side)).scalar() for side in (sheet.name > after, sheet.name < after)
+    )
+    return next(filter(None, found), None)
 
 
 def stations(transaction: Transaction) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, select
+from sqlalchemy import ColumnElement, bindparam, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from lofar_curator.catalogue import facts
@@ -64,6 +64,19 @@ def _load(transaction: Transaction, *conditions: ColumnElement[bool]) -> list[Sh
             query.where(*conditions).order_by(sheet.name)
         )
     ]
+
+
+def observations(transaction: Transaction) -> list[str]:
+    return list(
+        transaction.execute(select(sheets.c.observation).distinct().order_by(sheets.c.observation)).scalars()
+    )
+
+
+def beside(transaction: Transaction, sheet: Sheet) -> tuple[str | None, str | None]:
+    """The names of the sheets before and after this one."""
+    name, own = sheets.c.name, str(sheet.name)
+    before = transaction.execute(select(func.max(name)).where(name < own)).scalar()
+    return before, transaction.execute(select(func.min(name)).where(name > own)).scalar()
 
 
 def baseline_rows(transaction: Transaction) -> dict[SheetName, dict[str, int]]:

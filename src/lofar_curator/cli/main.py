@@ -5,14 +5,16 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from lofar_curator.cli import classes, data, history, labels, scoring
+from lofar_curator.cli import classes, data, history, labels, scoring, serving
 from lofar_curator.cli.console import say
 from lofar_curator.cli.options import command_group
 from lofar_curator.errors import CuratorError
 
 curate_commands = command_group("Turn LOFAR autocorrelation spectrograms into labelled anomaly datasets.")
 for command in (
+    serving.demo,
     data.ingest,
+    serving.serve,
     data.samples,
     data.plot,
     scoring.score,

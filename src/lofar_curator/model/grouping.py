@@ -13,4 +13,8 @@ def comparable(samples: Iterable[Sample]) -> list[list[Sample]]:
     for sample in samples:
         array = sample.array
         groups[sample.sheet.id, array.n_times, array.n_frequencies, array.polarisations].append(sample)
-    return [sorted(group, key=lambda sample: station_order(sample.station)) for group in groups.values()]
+    return [in_station_order(group) for group in groups.values()]
+
+
+def in_station_order(samples: Iterable[Sample]) -> list[Sample]:
+    return sorted(samples, key=lambda sample: station_order(sample.station))

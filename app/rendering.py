@@ -1,0 +1,59 @@
+"""Pages. All are at the top level and link relatively, so the app works behind any tunnel or proxy path."""
+
+from pathlib import Path
+from urllib.parse import urlencode
+
+import xxhash
+from fastapi import Request
+from fastapi.responses import Response
+from fastapi.templating import Jinja2Templates
+
+from lofar_curator.app.state import AppState
+from lofar_curator.catalogue import aids, history
+from lofar_curator.catalogue.classes import ClassIndex
+from lofar_curator.model.views import View
+from lofar_curator.model.wording import count
+
+STATIC_FOLDER = Path(__file__).with_name("static")
+# The contents are in the URL, so browsers can keep these files for good.
+STATIC_URL = "static/" + xxhash.xxh3_64_hexdigest(
+    b"".join(map(Path.read_bytes, sorted(STATIC_FOLDER.rglob("*.*"))))
+)
+
+# The address, title and key (after `g`) of each screen in the top bar.
+SCREENS = [
+    ("./", "Overview", "o"),
+    ("sheet", "Sheet", "s"),
+    ("gallery", "Gallery", "g"),
+    ("recheck", "Re-check", "e"),
+    ("classes", "Classes", "c"),
+    ("history", "History", "h"),
+]
+
+
+def link(page: str, query: dict[str, object]) -> str:
+    return f"{page}?{urlencode(query, doseq=True)}"
+
+
+templates = Jinja2Templates(Path(__file__).with_name("templates"))
+templates.env.trim_blocks = templates.env.lstrip_blocks = True
+templates.env.globals.update(static=STATIC_URL, screens=SCREENS, views=list(View), link=link, count=count)
+templates.env.filters["number"] = "{:,}".format
+
+
+def render(request: Request, state: AppState, template: str, **context: object) -> Response:
+    """Every page gets `boot`, the facts that its scripts start from."""
+    workspace = state.workspace
+    with state.read() as transaction:
+        examples = aids.examples(transaction)
+        boot = {
+            "workspace": state.identity,
+            "dataVersion": f"{state.identity}-{history.data_version(transaction)}-{STATIC_URL[-6:]}",
+            "lastChange": transaction.last_change(),
+            "user": workspace.actor.name,
+            "classes": [
+                vars(each) | {"examples": examples.get(each.name, [])}
+                for each in ClassIndex(transaction).active
+            ],
+        }
+    return templates.TemplateResponse(request, template, {"workspace": workspace, "boot": boot, **context})

@@ -1,0 +1,54 @@
+"""What the routes of one server share."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from lofar_curator.app.schemas import Write, Written
+from lofar_curator.catalogue import history, samples
+from lofar_curator.catalogue.database import Edit
+from lofar_curator.jobs import Jobs
+from lofar_curator.model.filters import SampleFilter
+from lofar_curator.model.grouping import in_station_order
+from lofar_curator.model.labels import Actor
+from lofar_curator.model.records import ChangeKind
+from lofar_curator.pictures import Pictures
+from lofar_curator.workspace import Workspace
+
+
+class AppState:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.read = workspace.catalogue.read
+        self.pictures = Pictures(workspace)
+        self.jobs = Jobs(workspace.path)
+        self.listing = lru_cache(16)(self._list)
+        with self.read() as transaction:
+            # Tells workspaces apart that are served on one port in turn, and survives a move.
+            self.identity = f"{history.by_ids(transaction, [1])[1].at:%Y%m%d%H%M%S%f}"
+
+    def write(self, body: Write, kind: ChangeKind, work: Callable[[Edit], object]) -> Written:
+        """Returns only once the change is on disk."""
+        origin = "app" if body.client else "api"
+        actor = Actor(
+            body.annotator or self.workspace.actor.name, origin, body.view, body.request_id, body.client
+        )
+        return Written(change=self.workspace.change(kind, work, actor))
+
+    def _list(self, where: SampleFilter, as_of: int) -> list[int]:
+        """The ids that matched just after the change `as_of`. Later labels do not reshuffle the list."""
+        with self.read() as transaction:
+            ids = samples.matching_ids(transaction, where, as_of)
+            if len(where.sheets) == 1:
+                return [sample.id for sample in in_station_order(samples.by_ids(transaction, ids))]
+            return ids
+
+
+async def _state(request: Request) -> AppState:
+    state: AppState = request.app.state.shared
+    return state
+
+
+Shared = Annotated[AppState, Depends(_state)]

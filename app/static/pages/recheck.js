@@ -1,0 +1,57 @@
+import { param, setParams } from "../lib/address.js";
+import { get } from "../lib/api.js";
+import { Board } from "../lib/board.js";
+import { byId, el, number } from "../lib/dom.js";
+import { caughtUp, onChange } from "../lib/frame.js";
+import { bind } from "../lib/keys.js";
+import { oldestSeen, stamped } from "../lib/labelling.js";
+import * as outbox from "../lib/outbox.js";
+
+const PAGE = 28;
+
+const name = param("name");
+const list = () => ({ [name === "normal" ? "state" : "class"]: name, excluded: false, rechecked: false, as_of: param("as_of") });
+const read = () => get("samples", { ...list(), limit: PAGE });
+let confirming = false;
+
+const board = new Board({ mixed: true, marking: true, list, after: () => grid.select(() => false) });
+const { grid } = board;
+board.labelling.examples.show(name);
+
+async function load() {
+  const page = await read();
+  setParams({ as_of: page.as_of });
+  byId("done").value = byId("done").max - page.total;
+  byId("position").textContent = `${number(page.total)} to go`;
+  await board.show(stamped(page), [`Every ${name} label has been checked. `, el("a", { href: "recheck" }, "Choose another class")]);
+}
+
+function loadWhatIsLeft() {
+  setParams({ as_of: null, at: null });
+  return load();
+}
+
+async function confirmRest() {
+  if (confirming || !grid.samples.length || !board.readyToConfirm()) return;
+  const names = (wanted) => grid.samples.filter(wanted).map(({ sample }) => sample);
+  const stillMember = (sample) => sample.state === name || sample.labels.includes(name);
+  const body = {
+    wrong: names((_, index) => grid.selected.has(index)),
+    confirmed: names((sample, index) => !grid.selected.has(index) && stillMember(sample)),
+    seen: oldestSeen(grid.samples),
+    view: byId("view").value,
+  };
+  confirming = true;
+  const saved = await outbox.send("rechecks", body, `Re-check of ${name}`);
+  confirming = false;
+  if (saved) await loadWhatIsLeft();
+}
+
+bind("Re-check", "f", "Confirm the unmarked, and go on", confirmRest);
+onChange(async ({ detail }) => {
+  if (detail?.message.includes("Re-check") || !grid.samples.length) return loadWhatIsLeft();
+  board.update(stamped(await read()));
+});
+
+await caughtUp;
+load();

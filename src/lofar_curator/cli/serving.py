@@ -1,0 +1,56 @@
+"""Commands that start the app."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from lofar_curator.cli.console import progress_bars, result, say
+from lofar_curator.cli.options import WorkspacePath, open_workspace
+
+if TYPE_CHECKING:
+    from lofar_curator.app.state import AppState
+
+Host = Annotated[str, Option(help="The address to listen on. For other machines, prefer an SSH tunnel.")]
+Port = Annotated[int | None, Option(min=0, max=65535, help="By default the first free one from 8765.")]
+NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the link.")]
+
+
+def serve(
+    ws: WorkspacePath, host: Host = "127.0.0.1", port: Port = None, no_browser: NoBrowser = False
+) -> None:
+    """Start the labelling app.
+
+    Prints a link that holds the access token. LOFAR_CURATOR_TOKEN sets the token.
+    """
+    from threadpoolctl import threadpool_limits
+
+    from lofar_curator.app import server
+
+    # Requests already run side by side, and BLAS threads that wait for each other would stall them all.
+    with open_workspace(ws) as workspace, threadpool_limits(1):
+        server.serve(workspace, host, port, open_browser=not no_browser, ready=_announce)
+
+
+def demo(
+    folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to keep the demo's workspace.")] = Path(
+        "demo-workspace"
+    ),
+    host: Host = "127.0.0.1",
+    port: Port = None,
+    no_browser: NoBrowser = False,
+) -> None:
+    """Start the app on simulated observations."""
+    from lofar_curator.demo.workspace import make_demo
+
+    with progress_bars() as progress:
+        make_demo(folder, progress=progress)
+    serve(folder, host, port, no_browser)
+
+
+def _announce(link: str, state: "AppState") -> None:
+    simulated = " Its data are simulated." if state.workspace.simulated else ""
+    say(f"Serving {state.workspace.path}.{simulated} Open this link; Ctrl-C stops the server.")
+    result(link)
+    sys.stdout.flush()

@@ -1,0 +1,48 @@
+import os
+
+import pytest
+from playwright.sync_api import Error, expect, sync_playwright
+
+from tests.browser.tab import Tab
+from tests.server import Server, launch_chromium
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    with sync_playwright() as playwright:
+        try:
+            browser = launch_chromium(playwright)
+        except Error:
+            if os.environ.get("CI"):
+                raise
+            pytest.skip("there is no Chromium; `make test` gets one")
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def server(workspace):
+    with Server(workspace.path) as running:
+        yield running
+
+
+@pytest.fixture
+def new_tab(chromium, server):
+    """Each tab is a separate person. The test fails on any console error, or request to another host."""
+    tabs = []
+
+    def make():
+        tabs.append(Tab(chromium, server))
+        return tabs[-1]
+
+    yield make
+    for each in tabs:
+        each.page.context.close()
+    assert [problem for each in tabs for problem in each.problems] == []
+
+
+@pytest.fixture
+def tab(new_tab):
+    return new_tab()

@@ -1,0 +1,63 @@
+import pytest
+
+from tests.support import label_words
+
+pytestmark = pytest.mark.browser
+
+
+def test_changes_made_while_cut_off_survive_a_reload_and_go_out_once_in_order(filled, server, tab):
+    tab.tolerated.append("net::ERR")
+    first = tab.open("sheet").tile(0).get_attribute("data-sample")
+    tab.press("1").saved()
+    server.kill()
+    assert label_words(filled) == {first: "oscillating_tile"}
+
+    tab.press("n", "4", "3").sees("3 changes will be sent", "#banners").sees("3 not saved", "#save-state")
+    tab.page.goto("about:blank")
+    server.start()
+    tab.open("sheet").saved()
+    assert [change.summary.split(first)[0] for change in filled.history(4)] == [
+        "Added data_loss to ",
+        "Added lightning to ",
+        "Labelled ",
+        "Added oscillating_tile to ",
+    ]
+    assert label_words(filled) == {first: "data_loss;lightning"}
+
+
+def test_a_change_whose_answer_is_lost_is_not_done_twice(filled, tab):
+    tab.tolerated.append("net::ERR")
+    tab.open("sheet").press("1", "2").saved()
+
+    def lose_the_answer(route):
+        route.fetch()
+        route.abort()
+
+    tab.page.route("**/api/undo", lose_the_answer, times=1)
+    tab.press("z").sees("connection to the server is lost", "#banners").saved()
+    assert list(label_words(filled).values()) == ["oscillating_tile"]
+
+
+@pytest.mark.parametrize(
+    ("choice", "winner"), [("Keep theirs", ("lightning", "a")), ("Use mine", ("normal", "b"))]
+)
+def test_a_stale_write_is_a_conflict(filled, new_tab, choice, winner):
+    one, other = new_tab(), new_tab()
+    other.tolerated.append("409")
+    other.page.route("**/api/status", lambda route: route.fulfill(json={"last_change": 0}))
+    for tab, name in ((one, "a"), (other, "b")):
+        tab.open("sheet").press("@").type(name).press("Enter").sees(name, "#who")
+
+    one.press("4").saved()
+    other.press("n").sees("a changed the label", "#banners").click(choice).saved()
+    (sample,) = filled.samples(states=["normal", "anomalous"])
+    assert (str(sample.label), sample.annotator) == winner
+    other.sees(winner[0], ".tile.cursor")
+
+
+def test_another_persons_labels_appear_and_z_leaves_them_alone(filled, new_tab):
+    one, other = new_tab().open("sheet"), new_tab().open("sheet")
+    one.press("ArrowRight", "3").saved()
+    other.press("4").saved()
+    one.sees("lightning", ".tile >> nth=0").press("z").sees("Undid", "#toast")
+    assert list(label_words(filled).values()) == ["lightning"]

@@ -1,0 +1,97 @@
+import pytest
+from playwright.sync_api import expect
+
+from lofar_curator.label_files import import_labels
+from tests.support import fill, label_words, simulate
+
+pytestmark = pytest.mark.browser
+
+
+def stations(workspace, **fields):
+    return {each.station for each in workspace.samples(**fields)}
+
+
+def test_an_empty_workspace_says_how_to_add_data(tab):
+    tab.open().sees("lofar-curate ingest").sees("no data yet")
+
+
+def test_label_a_sheet_from_the_keyboard_and_move_on(filled, tab):
+    first, second, _ = sorted({str(each.sheet.name) for each in filled.samples()})
+    tab.open().sees("0 of 18 samples labelled").press("Enter").sees(first, "#name").ready()
+
+    tab.press("c", "4").saved()
+    assert stations(filled, classes="lightning") == stations(filled, sheets=first, stations="core")
+    tab.press("i", "7", "3", "7").saved()
+    assert stations(filled, classes="data_loss") == stations(filled, sheets=first, stations="international")
+    assert stations(filled, classes="scintillation") == set()
+
+    tab.press("f").sees(second, "#name").saved()
+    assert stations(filled, states="normal") == stations(filled, sheets=first, stations="remote") != set()
+    assert filled.history(1)[0].view == "polynomial"
+
+    tab.press("z").sees("Undid", "#toast")
+    assert stations(filled, states="normal") == set()
+    tab.page.go_back()
+    tab.sees(first, "#name")
+
+
+def test_select_with_mouse_and_arrows(filled, tab):
+    tab.open("sheet")
+    names = [tab.tile(index).get_attribute("data-sample") for index in range(6)]
+    tab.tile(1).click()
+    tab.tile(3).click(modifiers=["Shift"])
+    tab.tile(5).click(modifiers=["Control"])
+    tab.click("solar_storm").saved()
+    assert label_words(filled) == {names[index]: "solar_storm" for index in (1, 2, 3, 5)}
+
+    tab.press("Escape", "ArrowLeft", "Shift+ArrowLeft", "u", "Escape", "ArrowLeft", "Backspace").saved()
+    assert label_words(filled) == {
+        names[1]: "solar_storm",
+        names[3]: "unsure",
+        names[4]: "unsure",
+        names[5]: "solar_storm",
+    }
+
+
+def test_a_full_sheet_fits_a_small_screen(workspace, tab):
+    observation = next(each for seed in range(20) if (each := simulate(seed, stations=76)).band == "HBA")
+    fill(workspace, [observation])
+    tab.open("sheet")
+    expect(tab.page.locator(".tile")).to_have_count(76)
+    expect(tab.tile(75)).to_be_in_viewport(ratio=1)
+
+
+def test_hints_show_but_tick_nothing(filled, tab, tmp_path):
+    sample = filled.samples()[0]
+    log = tmp_path / "log.csv"
+    log.write_text(
+        f"Label,SAS ID,Station,Comment\ndata_loss,{sample.observation},{sample.station},<b>RSP</b> crash\n"
+    )
+    import_labels(filled, log)
+    tab.open("sheet").sees("<b>RSP</b> crash", "#hints")
+    expect(tab.page.locator(".tile:has(.hint)")).to_have_attribute("data-sample", sample.name)
+    expect(tab.page.locator("[aria-selected=true], [aria-pressed=true]")).to_have_count(0)
+    assert label_words(filled) == {}
+
+
+def test_exclude_a_station_and_lift_it_from_the_overview(filled, tab):
+    tab.open("sheet").press("x").type("broken <LNA>").press("Tab", "ArrowDown", "Tab", "Enter").sees(
+        "Excluded", "#toast"
+    )
+    (exclusion,) = filled.exclusions()
+    assert (exclusion.scope, exclusion.reason) == ("station", "broken <LNA>")
+    expect(tab.page.locator(".tile.excluded")).to_have_count(1)
+
+    tab.press("f").saved()
+    assert len(label_words(filled)) == 5
+
+    tab.press("g", "o").sees("broken <LNA>", "#exclusions").ready().click("Lift")
+    expect(tab.page.locator("#exclusions")).to_have_count(0)
+    assert filled.exclusions() == []
+
+
+def test_question_mark_lists_the_keys(filled, tab):
+    tab.open("sheet").press("?").sees("Mark the rest normal", "dialog").sees("lightning", "dialog").press(
+        "4", "Escape"
+    )
+    assert label_words(filled) == {}
