@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.ndimage import grey_closing, median_filter, percentile_filter
 
 from lofar_curator.adder_plots.resample import resize
-from lofar_curator.model.spectrogram import Floats, Spectrogram, parallel_hands
+from lofar_curator.model.spectrogram import Floats, Indices, Mask, Spectrogram, parallel_hands
 
 PLANES = ("broad", "polarised", "narrow", "lost")
 MISSING_DEPTH = 500.0  # a missing value counts as a dip this many times the noise
@@ -59,7 +58,8 @@ def residuals(spectrogram: Spectrogram, size: int) -> Residuals:
 
     total, difference = (change[0] + change[1]) / 2, (change[0] - change[1]) / 2
     broad = _median_of_five(total)
-    dips = np.maximum(_spectral_dips(spectra + quiet)[:, None] - change - 3 * noise[:, None, None], 0)
+    margin = 3 * noise[:, None, None] + np.float32(2 * _middle(np.abs(broad[::3, ::3])))
+    dips = np.maximum(_spectral_dips(spectra + quiet)[:, None] - change - margin, 0)
     planes = np.stack([broad, _median_of_five(difference), total - broad, dips.max(0)]) / noise.mean()
     planes[3] = np.maximum(planes[3], np.where(missing > 0, np.float32(MISSING_DEPTH), np.float32(0)))
     return Residuals(
@@ -89,7 +89,7 @@ def _fill_gaps(spectra: Floats) -> Floats:
     return spectra
 
 
-def _noise(change: Floats, present: np.ndarray) -> float:
+def _noise(change: Floats, present: Mask) -> float:
     """From steps in time. Coarsely quantised data mostly do not step at all, and use the mean step."""
     steps = np.abs(np.diff(change[:, ::2], axis=0))[present[1:, ::2] & present[:-1, ::2]]
     return max(_middle(steps) or float(steps.sum()) / max(steps.size, 1), QUIETEST)
@@ -123,15 +123,24 @@ def _median_of_five(values: Floats) -> Floats:
     return median
 
 
+@cache
+def _windows(length: int, width: int) -> Indices:
+    """(length, width): the positions around each one, with the ends repeated."""
+    return np.clip(np.arange(length)[:, None] + np.arange(width) - width // 2, 0, length - 1)
+
+
 def _spectral_dips(spectra: Floats) -> Floats:
     """How far each subband lies below its neighbours. A transmitter lies above, so its pauses are no dips."""
-    slope = np.stack(
-        [median_filter(np.gradient(row), REACH) for row in np.pad(spectra, ((0, 0), (1, 1)), "edge")]
-    )
-    flat = spectra - np.cumsum(slope, axis=1)[:, 1:-1]
-    level = [np.minimum(grey_closing(row, REACH // 2), percentile_filter(row, 40, REACH)) for row in flat]
-    dips: Floats = np.stack(level) - flat
-    return dips
+    wide, near = _windows(spectra.shape[1], REACH), _windows(spectra.shape[1], REACH // 2 | 1)
+    steps = np.diff(spectra, prepend=spectra[:, :1])
+    flat = spectra - np.cumsum(np.sort(steps[:, wide])[..., REACH // 2], axis=1)
+    # A dip has a wall on either side, and is not just the gap between two transmitters.
+    half = near.shape[1] // 2
+    walls = np.minimum(flat[:, near[:, : half + 1]].max(2), flat[:, near[:, half:]].max(2))
+    dips: Floats = np.minimum(walls, np.sort(flat[:, wide])[..., 2 * REACH // 5]) - flat
+    # Cable ripple makes shallow dips all along the band.
+    ripple = np.sort(dips)[:, 7 * dips.shape[1] // 8, None].clip(0)
+    return np.where(dips > 0, (dips - 1.5 * ripple).clip(0), dips)
 
 
 def _leakage(amplitude: Floats, hands: list[int]) -> float:

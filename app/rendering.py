@@ -13,6 +13,7 @@ from lofar_curator.catalogue import aids, history
 from lofar_curator.catalogue.classes import ClassIndex
 from lofar_curator.model.views import View
 from lofar_curator.model.wording import count
+from lofar_curator.scoring.runs import run_stamp
 
 STATIC_FOLDER = Path(__file__).with_name("static")
 # The contents are in the URL, so browsers can keep these files for good.
@@ -26,6 +27,8 @@ SCREENS = [
     ("sheet", "Sheet", "s"),
     ("gallery", "Gallery", "g"),
     ("recheck", "Re-check", "e"),
+    ("review", "Review", "r"),
+    ("map", "Map", "m"),
     ("classes", "Classes", "c"),
     ("history", "History", "h"),
 ]
@@ -50,6 +53,7 @@ def render(request: Request, state: AppState, template: str, **context: object) 
             "workspace": state.identity,
             "dataVersion": f"{state.identity}-{history.data_version(transaction)}-{STATIC_URL[-6:]}",
             "lastChange": transaction.last_change(),
+            "scored": run_stamp(workspace) is not None,
             "user": workspace.actor.name,
             "classes": [
                 vars(each) | {"examples": examples.get(each.name, [])}

@@ -15,6 +15,7 @@ from lofar_curator.model.grouping import in_station_order
 from lofar_curator.model.labels import Actor
 from lofar_curator.model.records import ChangeKind
 from lofar_curator.pictures import Pictures
+from lofar_curator.scoring.review import arranged
 from lofar_curator.workspace import Workspace
 
 
@@ -37,8 +38,10 @@ class AppState:
         )
         return Written(change=self.workspace.change(kind, work, actor))
 
-    def _list(self, where: SampleFilter, as_of: int) -> list[int]:
+    def _list(self, where: SampleFilter, as_of: int, by_doubt: bool, like: str | None) -> list[int]:
         """The ids that matched just after the change `as_of`. Later labels do not reshuffle the list."""
+        if by_doubt or like:
+            return arranged(self.workspace, self._list(where, as_of, False, None), like)
         with self.read() as transaction:
             ids = samples.matching_ids(transaction, where, as_of)
             if len(where.sheets) == 1:

@@ -1,7 +1,7 @@
 """Reading samples, lists of them, and sheets."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
@@ -24,6 +24,10 @@ class ListQuery(Filters):
     as_of: Id | None = Field(
         None, description="List what matched after this change, so that the list holds still."
     )
+    order: Literal["doubt"] | None = Field(
+        None, description="The most doubtful labels first. By default, by name."
+    )
+    like: Name | None = Field(None, description="Instead, the samples most like this one first.")
     offset: Id = 0
     limit: int = Field(100, ge=1, le=1000)
     around: Name | None = Field(
@@ -89,7 +93,7 @@ def list_samples(state: Shared, query: Annotated[ListQuery, Query()]) -> SampleL
         newest = transaction.last_change()
         centre = samples.ids_of(transaction, [query.around])[0] if query.around else None
     as_of = newest if query.as_of is None else min(query.as_of, newest)
-    ids = state.listing(query.as_filter(), as_of)
+    ids = state.listing(query.as_filter(), as_of, query.order == "doubt", query.like)
     offset = max(0, ids.index(centre) - query.limit // 2) if centre and centre in ids else query.offset
     with state.read() as transaction:
         page = [

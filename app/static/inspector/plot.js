@@ -20,7 +20,7 @@ export class Plot {
     this.#listen();
   }
 
-  /** `options` are `colours` (a palette) and `flagged` (whether to overlay the flags). */
+  /** `options` are `colours` (a palette), `flagged` (whether to overlay the flags) and `overlay` (a canvas). */
   draw(picture, options) {
     const { clientWidth: width, clientHeight: height } = this.canvas;
     Object.assign(this.canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
@@ -41,6 +41,7 @@ export class Plot {
     this.#boxes.forEach((box, product) => {
       this.#drawImage(box, picture.image(product, options.colours));
       if (options.flagged && picture.flags.length) this.#drawImage(box, picture.flagImage(product));
+      if (options.overlay) this.#drawImage(box, options.overlay);
       this.#drawAxes(box, picture);
       this.#drawProfiles(box, picture, product);
       this.#drawHeading(box, picture, product, options.colours);

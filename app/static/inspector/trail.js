@@ -1,6 +1,6 @@
 // The list that the inspector was opened from, read a stretch at a time.
 
-import { FILTERS, params, setParams } from "../lib/address.js";
+import { LIST, params, setParams } from "../lib/address.js";
 import { get } from "../lib/api.js";
 import { stamped } from "../lib/labelling.js";
 
@@ -15,12 +15,12 @@ export class Trail {
 
   /** Without a list in the URL, or if the sample is not in it, the trail is the sample's own sheet. */
   async start(name) {
-    const hasList = Object.keys(params([...FILTERS, "as_of"])).length > 0;
+    const hasList = Object.keys(params(LIST)).length > 0;
     const place = () => [...this.#samples].find(([, { sample }]) => sample.toLowerCase() === name.toLowerCase())?.[0];
     if (hasList) await this.#read({ around: name });
     if (place() === undefined) {
       const { sample } = await get("sample", { name });
-      setParams({ ...Object.fromEntries(FILTERS.map((each) => [each, null])), as_of: null, sheet: sample.sheet });
+      setParams({ ...Object.fromEntries(LIST.map((each) => [each, null])), sheet: sample.sheet });
       this.#samples.clear();
       await this.#read({ around: name });
     }
@@ -45,7 +45,7 @@ export class Trail {
   }
 
   async #read(position) {
-    const page = await get("samples", { ...params([...FILTERS, "as_of"]), ...position, limit: STRETCH });
+    const page = await get("samples", { ...params(LIST), ...position, limit: STRETCH });
     setParams({ as_of: page.as_of });
     this.total = page.total;
     stamped(page).forEach((sample, index) => this.absorb(sample, page.offset + index));

@@ -5,6 +5,9 @@ export const FILTERS = [
   "since", "until", "excluded", "rechecked",
 ];
 
+/** All that defines a list of samples: which, as of when, and in what order. */
+export const LIST = [...FILTERS, "as_of", "order", "like"];
+
 export const param = (name) => new URLSearchParams(location.search).get(name);
 
 /** The values that the current URL has for these names, as lists. */

@@ -1,4 +1,4 @@
-import { FILTERS, param, params, setParams } from "../lib/address.js";
+import { FILTERS, LIST, param, params, setParams } from "../lib/address.js";
 import { get } from "../lib/api.js";
 import { Board } from "../lib/board.js";
 import { ask } from "../lib/dialogs.js";
@@ -12,7 +12,7 @@ const SINGLE_FILTERS = ["since", "until", "excluded", "rechecked"];
 
 const form = byId("filters");
 // The list is of what matched at `as_of`, so relabelling does not reshuffle it.
-const list = () => params([...FILTERS, "as_of"]);
+const list = () => params(LIST);
 let page;
 let allMatches = false;
 let loading = 0;
@@ -53,6 +53,7 @@ async function load() {
   setParams({ as_of: page.as_of });
   const { offset, total, samples } = page;
   byId("position").textContent = samples.length ? `${number(offset + 1)}–${number(offset + samples.length)} of ${number(total)}` : "No matches";
+  byId("like").textContent = param("like") ? `most like ${param("like")} first` : "";
   byId("previous").disabled = offset === 0;
   byId("next").disabled = offset + PAGE >= total;
   await board.show(stamped(page), "No samples match these filters.");
@@ -73,7 +74,7 @@ function selectAllMatches() {
   grid.select(() => true);
 }
 
-form.addEventListener("change", ({ target }) => go({ [target.name]: target.value.trim(), as_of: null }));
+form.addEventListener("change", ({ target }) => go({ [target.name]: target.value.trim(), as_of: null, ...(target.name === "order" && { like: null }) }));
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("keydown", ({ key, target }) => key === "Enter" && target.matches("input") && target.blur());
 bind("Select", "a", "This page", () => {

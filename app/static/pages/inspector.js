@@ -97,6 +97,9 @@ bind("Inspector", ["ArrowRight", ".", "j", "Enter"], "Next sample", () => step(1
 bind("Inspector", ["ArrowLeft", ",", "k"], "Previous sample", () => step(-1), { repeats: true, shown: "←" });
 bind("Inspector", "N", "Write a note", note);
 bind("Inspector", "P", "Pin as a class example", pin);
+bind("Inspector", "F", "Find similar samples", () =>
+  location.assign(boot.scored ? link("gallery", { like: trail.at().sample, view: param("view") }) : "review"),
+);
 bind("Inspector", "o", "Open its sheet", () => location.assign(sheetLink()));
 bind("Inspector", "Escape", "Back to the list", back, { shown: "Esc" });
 

@@ -10,7 +10,7 @@ import * as outbox from "../lib/outbox.js";
 const PAGE = 28;
 
 const name = param("name");
-const list = () => ({ [name === "normal" ? "state" : "class"]: name, excluded: false, rechecked: false, as_of: param("as_of") });
+const list = () => ({ [name === "normal" ? "state" : "class"]: name, excluded: false, rechecked: false, as_of: param("as_of"), order: param("order") });
 const read = () => get("samples", { ...list(), limit: PAGE });
 let confirming = false;
 
@@ -47,6 +47,11 @@ async function confirmRest() {
   if (saved) await loadWhatIsLeft();
 }
 
+byId("order").value = param("order") ?? "";
+byId("order").addEventListener("change", ({ target }) => {
+  setParams({ order: target.value });
+  loadWhatIsLeft();
+});
 bind("Re-check", "f", "Confirm the unmarked, and go on", confirmRest);
 onChange(async ({ detail }) => {
   if (detail?.message.includes("Re-check") || !grid.samples.length) return loadWhatIsLeft();

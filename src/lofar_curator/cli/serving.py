@@ -1,6 +1,7 @@
 """Commands that start the app."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,13 +25,19 @@ def serve(
 
     Prints a link that holds the access token. LOFAR_CURATOR_TOKEN sets the token.
     """
+    _serve(ws, host, port, no_browser, _announce)
+
+
+def _serve(
+    ws: Path, host: str, port: int | None, no_browser: bool, ready: Callable[[str, "AppState"], None]
+) -> None:
     from threadpoolctl import threadpool_limits
 
     from lofar_curator.app import server
 
     # Requests already run side by side, and BLAS threads that wait for each other would stall them all.
     with open_workspace(ws) as workspace, threadpool_limits(1):
-        server.serve(workspace, host, port, open_browser=not no_browser, ready=_announce)
+        server.serve(workspace, host, port, open_browser=not no_browser, ready=ready)
 
 
 def demo(
@@ -46,7 +53,18 @@ def demo(
 
     with progress_bars() as progress:
         make_demo(folder, progress=progress)
-    serve(folder, host, port, no_browser)
+    _serve(folder, host, port, no_browser, _announce_and_score)
+
+
+def _announce_and_score(link: str, state: "AppState") -> None:
+    from lofar_curator import scoring
+    from lofar_curator.app.routes.review import start_scoring
+    from lofar_curator.scoring.runs import run_stamp
+
+    if scoring.is_installed() and not run_stamp(state.workspace):
+        start_scoring(state)
+        say("The scorer is looking for the planted mistakes. They appear under Review in a minute or so.")
+    _announce(link, state)
 
 
 def _announce(link: str, state: "AppState") -> None:

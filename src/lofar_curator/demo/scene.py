@@ -58,7 +58,7 @@ class Scene:
         return 1 + self.rng.uniform(-imbalance, imbalance) * np.array([1.0, -1.0])
 
     def one_hand(self, leak: float = 0.0) -> Doubles:
-        return np.roll([1.0, leak], self.rng.integers(2))
+        return np.array([leak, 1.0] if self.rng.integers(2) else [1.0, leak])
 
     def mottle(self, time_scale: float, frequency_scale: float) -> Doubles:
         """(time, frequency) noise of unit variance, smooth over these fractions of each axis."""

@@ -18,7 +18,8 @@ TRIMMED_SHARE = 0.1
 BANK_SIZE = 2048
 FEWEST_NORMALS = 20
 CLEARLY_ANOMALOUS = 3.0
-DEEP_DIP = 30.0  # times the noise
+FLATLINE_GAIN = 2.5  # puts the flatline evidence on about the scale of the distances
+DEEP_DIP = 10.0  # times the noise
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def combine(distances: Distances, lost: Floats, normals: Distances) -> Anomalies
     """Put the distances on the scale of those of held-out `normals`, and join them."""
     patch = _robust_scale(_pool(distances.patches), _pool(normals.patches))
     shape = 0.7 * _robust_scale(distances.whole, normals.whole) + 0.3 * patch
-    flatline = 2 * distances.flatline
+    flatline = FLATLINE_GAIN * distances.flatline
     dead = flatline.max(1)
     heat = _robust_scale(distances.patches, normals.patches)
     heat[(lost > DEEP_DIP) & (dead > CLEARLY_ANOMALOUS)[:, None]] = 3 * CLEARLY_ANOMALOUS

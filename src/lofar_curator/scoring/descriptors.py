@@ -26,6 +26,7 @@ def describe_changes(planes: Floats) -> Floats:
     return _join(
         *_texture(softened),
         *_orientation(softened[:, 0]),
+        *_widths(softened - across_band[..., None]),
         *_profile(across_band),
         *_rhythm(np.concatenate([across_band, across_low_band], axis=1)),
         *_profile(3 * activity),
@@ -102,6 +103,17 @@ def _orientation(plane: Floats) -> list[Floats]:
         slant = tf / np.sqrt(tt * ff + 1e-6)
         measures += [slant.min(1), slant.max(1), slant.mean(1), np.abs(slant).mean(1)]
         measures.append(((tt - ff) / (tt + ff + 1e-6)).mean(1))
+    return measures
+
+
+def _widths(planes: Floats) -> list[Floats]:
+    """How bright the brightest features stay as ever wider ones are worn away along frequency."""
+    size = np.stack([planes[:, 0], np.abs(planes[:, 1])], axis=1)
+    worn = np.minimum(size[:, :, ::2], size[:, :, 1::2])
+    measures = []
+    for _ in range(6):
+        measures.append(np.arcsinh(4 * np.sort(worn.reshape(len(planes), 2, -1))[..., [-1, -8, -32]]))
+        worn = np.minimum(worn[..., 1:], worn[..., :-1])
     return measures
 
 

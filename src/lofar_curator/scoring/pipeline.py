@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import torch
+from threadpoolctl import threadpool_limits
+
 from lofar_curator.errors import InvalidError
 from lofar_curator.files import placing
 from lofar_curator.model.progress import Progress, silent
@@ -47,6 +50,15 @@ def score(
     Run.of(snapshot, evidence, flat_map(evidence.directions, training.seed)).save(workspace)
     progress("Drawing the map", 1, 1)
     return rerank(workspace)
+
+
+def score_as_job(workspace: Workspace, progress: Progress) -> str:
+    """For the app, which is left a core to answer with."""
+    threads = max(1, torch.get_num_threads() - 1)
+    torch.set_num_threads(threads)
+    with threadpool_limits(threads):
+        score(workspace, progress=progress)
+    return "The review queues are ready"
 
 
 def encode(

@@ -12,13 +12,15 @@ from lofar_curator.model.filters import EVERYTHING, SampleFilter
 from lofar_curator.model.labels import Label
 from lofar_curator.model.records import Sample
 from lofar_curator.model.scores import WORTH_A_LOOK, Finding, ObservationFinding, Queue
-from lofar_curator.model.spectrogram import Floats
+from lofar_curator.model.spectrogram import Floats, Indices
 from lofar_curator.scoring.features import GRID
 from lofar_curator.scoring.runs import Run, is_known, latest_run, rerank
 from lofar_curator.workspace import Workspace
 
+RECENT_REVIEWS = 20
 
-def threshold(queue: Queue) -> float | None:
+
+def _threshold(queue: Queue) -> float | None:
     """The score below which a queue's entries are not worth a person's time."""
     return WORTH_A_LOOK if queue in (Queue.SAMPLE, Queue.OBSERVATION) else None
 
@@ -29,16 +31,16 @@ def suspects(
     where: SampleFilter = EVERYTHING,
     *,
     everything: bool = False,
+    limit: int | None = None,
 ) -> list[tuple[Sample, Finding]]:
     """The samples that wait in a queue, highest score first. `everything` includes the least doubtful."""
     if queue not in (Queue.SAMPLE, Queue.UNLABELLED, Queue.MISCLASSIFIED):
         raise InvalidError(f"the queues of samples are sample, unlabelled and misclassified, not {queue}")
     if queue != Queue.MISCLASSIFIED:
         rerank(workspace)
+    least = None if everything else _threshold(Queue(queue))
     with workspace.catalogue.read() as transaction:
-        return scores.waiting(
-            transaction, Queue(queue), where, least=None if everything else threshold(Queue(queue))
-        )
+        return scores.waiting(transaction, Queue(queue), where, least=least, limit=limit)
 
 
 def suspect_observations(
@@ -48,6 +50,27 @@ def suspect_observations(
     rerank(workspace)
     with workspace.catalogue.read() as transaction:
         return scores.waiting_observations(transaction, where, least=0 if everything else WORTH_A_LOOK)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """
+    waiting  how many entries each queue has
+    hits     for the latest reviews, oldest first, whether the label needed a change
+    notes    what the scorer could not judge
+    """
+
+    waiting: dict[Queue, int]
+    hits: list[bool]
+    notes: list[str]
+
+
+def standing(workspace: Workspace) -> Standing:
+    notes = rerank(workspace).notes
+    with workspace.catalogue.read() as transaction:
+        waiting = {queue: scores.count_waiting(transaction, queue, _threshold(queue)) for queue in Queue}
+        waiting[Queue.OBSERVATION] = len(scores.waiting_observations(transaction, least=WORTH_A_LOOK))
+        return Standing(waiting, scores.recent_hits(transaction, RECENT_REVIEWS), notes)
 
 
 def decide(edit: Edit, name: str, label: Label | None = None, exclusion: str | None = None) -> None:
@@ -100,15 +123,32 @@ def closeup(workspace: Workspace, sample: Sample, neighbours: int = 6) -> Closeu
 def similar(workspace: Workspace, sample: str | Sample, count: int = 48) -> list[Sample]:
     """The samples that look most like this one, labelled or not, most alike first."""
     run = latest_run(workspace)
-    row = _row(run, workspace.sample(sample) if isinstance(sample, str) else sample)
-    order = np.argsort(-run.evidence.directions @ run.evidence.directions[row], kind="stable")
-    return _samples_at(workspace, run, order[order != row][:count])
+    return _samples_at(workspace, run, _by_likeness(workspace, run, sample)[1 : count + 1])
+
+
+def arranged(workspace: Workspace, ids: list[int], like: str | None = None) -> list[int]:
+    """Sample ids by doubt, or by likeness to the sample `like`. Those without a score come last."""
+    run = latest_run(workspace)
+    if like is None:
+        with workspace.catalogue.read() as transaction:
+            return scores.by_doubt(transaction, ids)
+    alike = run.sample_ids[_by_likeness(workspace, run, like)].tolist()
+    rank = {id_: rank for rank, id_ in enumerate(alike)}
+    return sorted(ids, key=lambda id_: rank.get(id_, len(rank)))
 
 
 def sample_map(workspace: Workspace) -> tuple[list[Sample], Floats]:
     """The scored samples, and (sample, 2) places from 0 to 1 at which similar ones lie close together."""
     run = latest_run(workspace)
     return _samples_at(workspace, run, range(len(run.places))), run.places
+
+
+def _by_likeness(workspace: Workspace, run: Run, sample: str | Sample) -> Indices:
+    """Every row of the run, starting with the sample's own."""
+    row = _row(run, workspace.sample(sample) if isinstance(sample, str) else sample)
+    likeness = run.evidence.directions @ run.evidence.directions[row]
+    likeness[row] = np.inf
+    return np.argsort(-likeness, kind="stable")
 
 
 def _row(run: Run, sample: Sample) -> int:

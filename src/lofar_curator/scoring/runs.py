@@ -106,7 +106,9 @@ def run_stamp(workspace: Workspace) -> str | None:
 
 def latest_run(workspace: Workspace) -> Run:
     if (stamp := run_stamp(workspace)) is None:
-        raise NotFoundError(f"{workspace.path} has not been scored yet; run `lofar-curate score` on it")
+        raise NotFoundError(
+            "this workspace has not been scored yet; run `lofar-curate score`, or start it under Review in the app"
+        )
     return _load(workspace.models / RUN_FILE, stamp)
 
 

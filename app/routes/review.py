@@ -1,0 +1,158 @@
+"""The scorer's screens: the review queues and the map."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field
+
+from lofar_curator import scoring
+from lofar_curator.app.rendering import render
+from lofar_curator.app.routes.labels import Guarded
+from lofar_curator.app.routes.samples import Seen
+from lofar_curator.app.schemas import Choices, Name, SampleOut, Text, Write, Written
+from lofar_curator.app.state import AppState, Shared
+from lofar_curator.catalogue import samples, sheets
+from lofar_curator.catalogue.database import Edit
+from lofar_curator.jobs import JobStatus
+from lofar_curator.model.labels import Label
+from lofar_curator.model.records import ChangeKind
+from lofar_curator.model.scores import Queue
+from lofar_curator.scoring import review
+from lofar_curator.scoring.runs import run_stamp
+
+api = APIRouter(prefix="/review", tags=["review"])
+pages = APIRouter()
+
+JOB = "scoring"
+ENTRIES_AT_ONCE = 200
+
+
+class Entry(BaseModel):
+    sample: SampleOut
+    score: float = Field(description="The doubt about its label; or, if it has none, its anomaly score.")
+    suggestion: list[str] | None = Field(description="Null for a likely novelty.")
+    reason: str
+
+
+class QueueOut(BaseModel):
+    seen: Seen
+    standing: review.Standing
+    entries: list[Entry]
+
+
+class CloseupOut(BaseModel):
+    anomaly: float = Field(description="In standard deviations of the normal samples.")
+    heat: list[list[float]] = Field(description="The same, by time and then frequency.")
+    neighbours: list[SampleOut]
+
+
+class MapOut(BaseModel):
+    """One item in each list for every sample. Similar samples lie close together."""
+
+    samples: list[str]
+    labels: list[list[str]]
+    places: list[tuple[float, float]]
+
+
+class Verdict(Guarded):
+    sample: Name
+    labels: Choices | None = Field(None, description="The right label. Without it, the present one is kept.")
+    exclusion: Text | None = Field(None, description="Exclude the sample instead, for this reason.")
+
+
+class ObservationVerdict(Write):
+    observation: Name
+
+
+def start_scoring(state: AppState) -> JobStatus:
+    scoring.require_installed()
+    return state.jobs.start(
+        JOB, "lofar_curator.scoring.pipeline:score_as_job", {}, state.workspace.actor.name
+    )
+
+
+@api.post("/score")
+def score(state: Shared) -> JobStatus:
+    """Start the job named `scoring`. It changes no label."""
+    return start_scoring(state)
+
+
+@api.get("/queue")
+def queue(state: Shared, name: Literal["sample", "unlabelled", "misclassified"] = "sample") -> QueueOut:
+    """The head of a queue, ranked by the labels as they are now."""
+    with state.read() as transaction:
+        seen = transaction.last_change()
+    entries = [
+        Entry(
+            sample=SampleOut.of(sample),
+            score=finding.score,
+            suggestion=finding.suggestion.words if finding.suggestion else None,
+            reason=finding.reason,
+        )
+        for sample, finding in review.suspects(state.workspace, name, limit=ENTRIES_AT_ONCE)
+    ]
+    return QueueOut(seen=seen, standing=review.standing(state.workspace), entries=entries)
+
+
+@api.get("/closeup")
+def closeup(state: Shared, name: Name) -> CloseupOut:
+    """Where a sample is unlike the normal ones, and the labelled samples that are most like it."""
+    found = review.closeup(state.workspace, state.workspace.sample(name))
+    neighbours = [SampleOut.of(each) for each in found.neighbours]
+    return CloseupOut(anomaly=found.anomaly, heat=found.heat.tolist(), neighbours=neighbours)
+
+
+@api.get("/map")
+def sample_map(state: Shared) -> MapOut:
+    """Every scored sample's place on a plane, from 0 to 1."""
+    mapped, places = review.sample_map(state.workspace)
+    return MapOut(
+        samples=[each.name for each in mapped],
+        labels=[each.label.words for each in mapped],
+        places=places.astype(float).round(4).tolist(),
+    )
+
+
+@api.post("/verdicts")
+def decide(state: Shared, body: Verdict) -> Written:
+    """Settle one sample. It stays out of the queues until its label changes again."""
+    label = None if body.labels is None else Label.parse(body.labels)
+
+    def work(edit: Edit) -> None:
+        body.check(edit, samples.ids_of(edit, [body.sample]))
+        review.decide(edit, body.sample, label, body.exclusion)
+
+    return state.write(body, ChangeKind.REVIEW, work)
+
+
+@api.post("/keep-observation")
+def keep_observation(state: Shared, body: ObservationVerdict) -> Written:
+    """Say that an observation's labels are right as a whole."""
+    return state.write(body, ChangeKind.REVIEW, lambda edit: review.keep_observation(edit, body.observation))
+
+
+@pages.get("/review")
+def review_page(request: Request, state: Shared, queue: Queue = Queue.SAMPLE) -> Response:
+    if not run_stamp(state.workspace):
+        return _unscored(request, state)
+    context = {
+        "queue": queue,
+        "standing": review.standing(state.workspace),
+        "can_score": scoring.is_installed(),
+    }
+    if queue is not Queue.OBSERVATION:
+        return render(request, state, "review.html", **context)
+    with state.read() as transaction:
+        names = [sheet.name for sheet in sheets.by_id(transaction).values()]
+    findings = review.suspect_observations(state.workspace)
+    rows = [(each, [name for name in names if name.observation == each.observation]) for each in findings]
+    return render(request, state, "review_observations.html", rows=rows, **context)
+
+
+@pages.get("/map")
+def map_page(request: Request, state: Shared) -> Response:
+    return render(request, state, "map.html") if run_stamp(state.workspace) else _unscored(request, state)
+
+
+def _unscored(request: Request, state: AppState) -> Response:
+    return render(request, state, "unscored.html", can_score=scoring.is_installed())

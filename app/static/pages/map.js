@@ -1,0 +1,83 @@
+import { get } from "../lib/api.js";
+import { Board } from "../lib/board.js";
+import { boot, byId, el, fill, number } from "../lib/dom.js";
+import { caughtUp, onChange } from "../lib/frame.js";
+import { bind } from "../lib/keys.js";
+import { stamped } from "../lib/labelling.js";
+import * as outbox from "../lib/outbox.js";
+import { Scatter } from "../review/scatter.js";
+
+const PAGE = 48;
+const STATE_COLOURS = { normal: "#9aa5b4", unlabelled: "#d8c9a3", unsure: "#a67c52", disputed: "#6b4f2a" };
+const CLASS_COLOURS = ["#e6194b", "#f58231", "#2f6fed", "#e0b400", "#14a36f", "#b13ee0", "#22b8d6", "#f25fc0", "#7a9a01", "#8c2f2f"];
+
+const colours = new Map([
+  ...Object.entries(STATE_COLOURS),
+  ...boot.classes.map(({ name }, index) => [name, CLASS_COLOURS[index % CLASS_COLOURS.length]]),
+]);
+const points = new Map();
+let [chosen, offset, loading] = [[], 0, 0];
+
+const list = () => ({ sample: chosen.slice(offset, offset + PAGE).map(({ name }) => name) });
+const read = async () => (chosen.length ? stamped(await get("samples", list())) : []);
+const scatter = new Scatter(byId("map"), choose);
+const board = new Board({ mixed: true, list, after: () => outbox.flush().then(loadMap) });
+
+async function loadMap() {
+  const { samples, labels, places } = await get("review/map");
+  const carriers = new Map();
+  samples.forEach((name, index) => {
+    const point = Object.assign(points.get(name) ?? { name }, { place: places[index] });
+    points.set(name, point);
+    for (const word of labels[index]) carriers.set(word, (carriers.get(word) ?? new Set()).add(point));
+  });
+  // A point takes the colour of its rarest class, and rare ones lie on top.
+  const commonFirst = [...carriers].sort(([, a], [, b]) => b.size - a.size);
+  for (const [word, members] of commonFirst) for (const point of members) Object.assign(point, { colour: colours.get(word), rarity: members.size });
+  scatter.points = [...points.values()].sort((a, b) => b.rarity - a.rarity);
+  scatter.draw();
+  fill(byId("legend"), commonFirst.map(([word, members]) => legendButton(word, [...members])));
+}
+
+function legendButton(word, members) {
+  const swatch = el("i");
+  swatch.style.background = colours.get(word);
+  const onclick = (event) => {
+    if (event.detail) event.currentTarget.blur();
+    choose(members);
+  };
+  return el("button.quiet", { onclick }, swatch, word, el("span.muted", {}, number(members.length)));
+}
+
+function choose(picked) {
+  [chosen, offset] = [picked.toSorted((a, b) => a.name.localeCompare(b.name)), 0];
+  scatter.chosen = new Set(chosen);
+  scatter.draw();
+  showPage();
+}
+
+async function showPage() {
+  const request = ++loading;
+  const samples = await read();
+  if (request !== loading) return;
+  byId("position").textContent = samples.length ? `${offset + 1}–${offset + samples.length} of ${number(chosen.length)}` : "";
+  [byId("previous").disabled, byId("next").disabled] = [offset === 0, offset + PAGE >= chosen.length];
+  await board.show(samples, "Drag a loop around some points, or click a label in the legend.");
+}
+
+function step(pages) {
+  if (!chosen[offset + pages * PAGE]) return;
+  offset += pages * PAGE;
+  showPage();
+}
+
+bind("Map", ".", "Next page", () => step(1));
+bind("Map", ",", "Previous page", () => step(-1));
+onChange(async () => {
+  loadMap();
+  board.update(await read());
+});
+
+await caughtUp;
+loadMap();
+showPage();

@@ -1,0 +1,93 @@
+// Points on a canvas, with zoom and a lasso. Places run from 0 to 1.
+
+import { Viewport } from "../inspector/viewport.js";
+
+const MARGIN = 14;
+const CLICK_REACH = 8;
+
+/** By counting how often a ray from the point crosses the loop. */
+function inside([x, y], loop) {
+  let within = false;
+  loop.forEach(([x1, y1], index) => {
+    const [x2, y2] = loop.at(index - 1);
+    if (y1 > y !== y2 > y && x < x1 + ((y - y1) * (x2 - x1)) / (y2 - y1)) within = !within;
+  });
+  return within;
+}
+
+export class Scatter {
+  #viewport = new Viewport();
+  #lasso = null;
+  /** Each has a `place` and a `colour`. Later ones are drawn on top. */
+  points = [];
+  chosen = new Set();
+
+  /** `onChoose` gets the points inside the lasso, or those next to a click. */
+  constructor(canvas, onChoose) {
+    Object.assign(this, { canvas, onChoose });
+    this.#viewport.addEventListener("change", () => this.draw());
+    addEventListener("themechange", () => this.draw());
+    new ResizeObserver(() => this.draw()).observe(canvas);
+    this.#listen();
+  }
+
+  draw() {
+    const { clientWidth: width, clientHeight: height } = this.canvas;
+    Object.assign(this.canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+    const pen = this.canvas.getContext("2d");
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.strokeStyle = getComputedStyle(this.canvas).color;
+    const radius = this.points.length * this.#viewport.size ** 2 > 4000 ? 1.8 : 3;
+    this.#pixels().forEach((pixel, index) => {
+      const point = this.points[index];
+      pen.globalAlpha = this.chosen.size && !this.chosen.has(point) ? 0.45 : 1;
+      pen.fillStyle = point.colour;
+      pen.beginPath();
+      pen.arc(...pixel, radius, 0, 2 * Math.PI);
+      pen.fill();
+      if (this.chosen.has(point)) pen.stroke();
+    });
+    pen.globalAlpha = 1;
+    pen.setLineDash([4, 3]);
+    pen.beginPath();
+    for (const corner of this.#lasso ?? []) pen.lineTo(...corner);
+    pen.closePath();
+    pen.stroke();
+  }
+
+  #extent() {
+    return [this.canvas.clientWidth - 2 * MARGIN, this.canvas.clientHeight - 2 * MARGIN];
+  }
+
+  #pixels() {
+    const [{ x, y, size }, [width, height]] = [this.#viewport, this.#extent()];
+    return this.points.map(({ place }) => [MARGIN + (width * (place[0] - x)) / size, MARGIN + (height * (place[1] - y)) / size]);
+  }
+
+  #release() {
+    const [loop, pixels] = [this.#lasso, this.#pixels()];
+    const near = (pixel) => Math.hypot(pixel[0] - loop[0][0], pixel[1] - loop[0][1]) < CLICK_REACH;
+    const caught = loop.every(near) ? near : (pixel) => inside(pixel, loop);
+    this.#lasso = null;
+    this.onChoose(this.points.filter((_, index) => caught(pixels[index])));
+  }
+
+  #listen() {
+    const { canvas } = this;
+    const zoom = (event) => {
+      event.preventDefault();
+      const [{ x, y, size }, [width, height]] = [this.#viewport, this.#extent()];
+      const centre = { x: x + (size * (event.offsetX - MARGIN)) / width, y: y + (size * (event.offsetY - MARGIN)) / height };
+      this.#viewport.zoom(event.deltaY < 0 ? 1.25 : 0.8, centre);
+    };
+    canvas.addEventListener("wheel", zoom, { passive: false });
+    canvas.addEventListener("pointerdown", (event) => {
+      canvas.setPointerCapture(event.pointerId);
+      this.#lasso = [[event.offsetX, event.offsetY]];
+    });
+    canvas.addEventListener("pointermove", (event) => {
+      if (this.#lasso?.push([event.offsetX, event.offsetY])) this.draw();
+    });
+    canvas.addEventListener("pointerup", () => this.#lasso && this.#release());
+  }
+}
