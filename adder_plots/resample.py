@@ -1,16 +1,20 @@
 """Changing a spectrogram's size without losing what is brief or narrow. NaN means missing throughout."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from lofar_curator.model.spectrogram import Doubles, Floats
 
 
+@lru_cache(64)
 def overlap_weights(old: int, new: int) -> Floats:
     """(new, old): the share of each old bin in each new one. Rows sum to 1, and no old bin is skipped."""
     edges = np.arange(new + 1) * old / new
     starts = np.arange(old)
     overlap = np.minimum(edges[1:, None], starts + 1) - np.maximum(edges[:-1, None], starts)
     weights: Floats = (np.where(overlap > 1e-9, overlap, 0) * new / old).astype(np.float32)
+    weights.flags.writeable = False
     return weights
 
 

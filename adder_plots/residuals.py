@@ -43,8 +43,8 @@ def residuals(spectrogram: Spectrogram, size: int) -> Residuals:
     power = spectrogram.amplitude[..., [hands[0], hands[-1]]]
     # Small samples grow only at the end: repeated values would pass for data without noise.
     shape = min(power.shape[0], size), min(power.shape[1], size)
-    gaps = np.isnan(power)
-    missing = resize((gaps[..., :1] | gaps[..., 1:]).astype(np.float32), shape)[..., 0]
+    gaps = np.isnan(power[..., :1]) | np.isnan(power[..., 1:])
+    missing = resize(gaps.astype(np.float32), shape)[..., 0] if gaps.any() else np.zeros(shape, np.float32)
     log_power = np.log(np.maximum(resize(power, shape).transpose(2, 0, 1), np.float32(1e-30)), order="C")
     present = ~np.isnan(log_power)
 
@@ -125,21 +125,25 @@ def _median_of_five(values: Floats) -> Floats:
 
 @cache
 def _windows(length: int, width: int) -> Indices:
-    """(length, width): the positions around each one, with the ends repeated."""
-    return np.clip(np.arange(length)[:, None] + np.arange(width) - width // 2, 0, length - 1)
+    """(length, width): the positions around each one. At the ends, the window is moved inwards."""
+    starts = np.clip(np.arange(length) - width // 2, 0, max(length - width, 0))
+    return np.asarray((starts[:, None] + np.arange(width)) % length, np.intp)
 
 
 def _spectral_dips(spectra: Floats) -> Floats:
     """How far each subband lies below its neighbours. A transmitter lies above, so its pauses are no dips."""
-    wide, near = _windows(spectra.shape[1], REACH), _windows(spectra.shape[1], REACH // 2 | 1)
+    length = spectra.shape[1]
+    wide = _windows(length, REACH)
     steps = np.diff(spectra, prepend=spectra[:, :1])
     flat = spectra - np.cumsum(np.sort(steps[:, wide])[..., REACH // 2], axis=1)
     # A dip has a wall on either side, and is not just the gap between two transmitters.
-    half = near.shape[1] // 2
-    walls = np.minimum(flat[:, near[:, : half + 1]].max(2), flat[:, near[:, half:]].max(2))
+    sides = (
+        np.clip(np.arange(length)[:, None] + way * np.arange(REACH // 3), 0, length - 1) for way in (-1, 1)
+    )
+    walls = np.minimum(*(flat[:, side].max(2) for side in sides))
     dips: Floats = np.minimum(walls, np.sort(flat[:, wide])[..., 2 * REACH // 5]) - flat
     # Cable ripple makes shallow dips all along the band.
-    ripple = np.sort(dips)[:, 7 * dips.shape[1] // 8, None].clip(0)
+    ripple = np.sort(dips)[:, 7 * length // 8, None].clip(0)
     return np.where(dips > 0, (dips - 1.5 * ripple).clip(0), dips)
 
 

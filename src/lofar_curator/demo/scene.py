@@ -55,7 +55,8 @@ class Scene:
 
     def hands(self, imbalance: float) -> Doubles:
         """Weights of XX and YY for a partly polarised signal."""
-        return 1 + self.rng.uniform(-imbalance, imbalance) * np.array([1.0, -1.0])
+        excess = self.rng.uniform(-imbalance, imbalance)
+        return np.array([1 + excess, 1 - excess])
 
     def one_hand(self, leak: float = 0.0) -> Doubles:
         return np.array([leak, 1.0] if self.rng.integers(2) else [1.0, leak])

@@ -50,7 +50,7 @@ class Components:
     def __call__(self, rows: Floats, whiten: float = 0.0, floor: float = 0.05) -> Floats:
         """`whiten` runs from 0, a rotation, to 1, equal variances. `floor` keeps noise from being blown up."""
         scale = (self.variances + floor * self.variances.mean() + 1e-6) ** (-whiten / 2)
-        return np.asarray((rows - self.mean) @ (self.axes * scale), np.float32)
+        return np.asarray((rows - self.mean) @ self.axes * scale, np.float32)
 
 
 def nearest(
