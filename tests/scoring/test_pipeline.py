@@ -73,7 +73,7 @@ def test_a_detector_scores_new_samples_against_the_normal_ones(scored):
     detector = Detector(Encoder.load(scored.models / ENCODER), map(scored.spectrogram, normal))
     new = [NOVELTY, "L11_SAP000_CS003", "L11_SAP000_CS000"]
     novel, holed, healthy = detector(map(scored.spectrogram, new)).score
-    assert min(novel, holed) > 3 > healthy
+    assert min(novel, holed) > max(3, 2 * healthy)
 
 
 def test_evaluate_sets_the_scorer_beside_baselines_and_queues_its_misses(scored, campaign, tmp_path):

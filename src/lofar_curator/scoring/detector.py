@@ -16,7 +16,10 @@ CALIBRATION_SHARE = 0.2
 
 
 class Detector:
-    """The last fifth of `normal` is held out to set the scale, so give it in order of observation."""
+    """The last fifth of `normal` is held out to set the scale.
+
+    Give it in order of observation. The scale is only as good as that fifth, so give some hundreds.
+    """
 
     def __init__(self, encoder: Encoder, normal: Iterable[Spectrogram], seed: int = 0) -> None:
         self._encoder = encoder
