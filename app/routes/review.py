@@ -133,7 +133,7 @@ def keep_observation(state: Shared, body: ObservationVerdict) -> Written:
 
 @pages.get("/review")
 def review_page(request: Request, state: Shared, queue: Queue = Queue.SAMPLE) -> Response:
-    if not run_stamp(state.workspace):
+    if queue is not Queue.MISCLASSIFIED and not run_stamp(state.workspace):
         return _unscored(request, state)
     context = {
         "queue": queue,
@@ -155,4 +155,7 @@ def map_page(request: Request, state: Shared) -> Response:
 
 
 def _unscored(request: Request, state: AppState) -> Response:
-    return render(request, state, "unscored.html", can_score=scoring.is_installed())
+    misclassified = review.standing(state.workspace).waiting[Queue.MISCLASSIFIED]
+    return render(
+        request, state, "unscored.html", can_score=scoring.is_installed(), misclassified=misclassified
+    )

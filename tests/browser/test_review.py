@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from lofar_curator import Workspace, scoring
 from lofar_curator.scoring.review import sample_map
 from lofar_curator.scoring.runs import RUN_FILE
-from tests.scoring.campaign import MISSED_STORM, scored_workspace
+from tests.scoring.campaign import MISSED_STORM, QUICK, scored_workspace
 from tests.support import label_words
 
 pytestmark = pytest.mark.browser
@@ -117,6 +117,15 @@ def test_a_lasso_on_the_map_selects_samples_to_label(workspace, tab):
     tab.page.locator("#legend button", has_text="unlabelled").click()
     tab.sees("12 of 12", "#position").ready().press("a", "u").saved().sees("unsure12", "#legend")
     assert len(workspace.samples(states="unsure")) == 12
+
+
+def test_what_evaluate_got_wrong_opens_in_review_even_before_scoring(workspace, tab, tmp_path):
+    (workspace.models / RUN_FILE).unlink()
+    scoring.evaluate(workspace, tmp_path / "report", QUICK)
+    first, finding = scoring.suspects(workspace, "misclassified")[0]
+    tab.tolerated.append("404")  # There is no heat map without a scoring run.
+    reviews(tab.open("review").click("misclassified samples"), first).press("a").saved()
+    assert workspace.sample(first.name).label == finding.suggestion
 
 
 def test_scoring_starts_from_a_button_and_can_be_cancelled(workspace, tab):

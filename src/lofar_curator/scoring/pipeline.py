@@ -84,9 +84,10 @@ def reader(workspace: Workspace, samples: Sequence[Sample]) -> Reader:
 
 def saved_encoder(workspace: Workspace, training: Training, samples: int) -> Encoder | None:
     """The saved encoder, unless it was trained in another way or on under half of what there is now."""
-    if not (path := _encoder_path(workspace, training)).exists():
+    try:
+        encoder = Encoder.load(_encoder_path(workspace, training))
+    except InvalidError:  # Absent, damaged or of another version: it can always be trained again.
         return None
-    encoder = Encoder.load(path)
     enough = 2 * encoder.samples >= min(samples, MOST_TRAINING_SAMPLES)
     return encoder if enough and encoder.training == training else None
 

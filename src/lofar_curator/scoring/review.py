@@ -14,7 +14,7 @@ from lofar_curator.model.records import Sample
 from lofar_curator.model.scores import WORTH_A_LOOK, Finding, ObservationFinding, Queue
 from lofar_curator.model.spectrogram import Floats, Indices
 from lofar_curator.scoring.features import GRID
-from lofar_curator.scoring.runs import Run, is_known, latest_run, rerank
+from lofar_curator.scoring.runs import Run, is_known, latest_run, rerank, run_stamp
 from lofar_curator.workspace import Workspace
 
 RECENT_REVIEWS = 20
@@ -66,7 +66,7 @@ class Standing:
 
 
 def standing(workspace: Workspace) -> Standing:
-    notes = rerank(workspace).notes
+    notes = rerank(workspace).notes if run_stamp(workspace) else []
     with workspace.catalogue.read() as transaction:
         waiting = {queue: scores.count_waiting(transaction, queue, _threshold(queue)) for queue in Queue}
         waiting[Queue.OBSERVATION] = len(scores.waiting_observations(transaction, least=WORTH_A_LOOK))
