@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
-from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFont
 
-from lofar_curator.adder_plots.figure import coloured
+from lofar_curator.adder_plots.colours import coloured
 from lofar_curator.adder_plots.views import Levels
 
 TILE = (176, 120)
@@ -36,4 +36,8 @@ def save_contact_sheet(path: Path, title: str, subtitle: str, tiles: Sequence[tu
 
 @cache
 def _font(name: str, size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(Path(get_data_path()) / "fonts" / "ttf" / f"{name}.ttf", size)
+    """matplotlib's own, found without the half second that importing it takes."""
+    spec = find_spec("matplotlib")
+    return ImageFont.truetype(
+        Path((spec and spec.origin) or "").with_name("mpl-data") / "fonts" / "ttf" / f"{name}.ttf", size
+    )

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import matplotlib.dates as dates
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
@@ -14,20 +13,15 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
-from lofar_curator.adder_plots.views import Levels, to_levels
+from lofar_curator.adder_plots.colours import MISSING_COLOUR, coloured
+from lofar_curator.adder_plots.views import to_levels
 from lofar_curator.model.spectrogram import MJD_EPOCH, POLARISATION_SLOT, Doubles, Floats, Spectrogram, to_utc
 from lofar_curator.model.views import View
 
 DPI = 100
-MISSING_COLOUR = (58, 150, 221)
 SMALLEST_PANEL = (512, 320)
 LEFT, RIGHT, TOP, BOTTOM = 70, 100, 34, 46
 HEADER = 52
-
-# The colour of each level: missing, then `hot` from black to white.
-PALETTE = np.vstack([MISSING_COLOUR, colormaps["hot"](np.linspace(0, 1, 255), bytes=True)[:, :3]]).astype(
-    np.uint8
-)
 
 
 class AdderFigure:
@@ -90,12 +84,6 @@ class AdderFigure:
         bar.yaxis.get_offset_text().set(fontsize=8, horizontalalignment="left")
         for each in (axes, bar):
             each.tick_params(labelsize=8)
-
-
-def coloured(levels: Levels) -> Image.Image:
-    picture = Image.fromarray(np.ascontiguousarray(levels))
-    picture.putpalette(PALETTE.tobytes())
-    return picture
 
 
 def _label_times(axes: Axes, times: Doubles) -> None:

@@ -1,10 +1,12 @@
 """Changing a spectrogram's size without losing what is brief or narrow. NaN means missing throughout."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lofar_curator.model.spectrogram import Doubles, Floats
+from lofar_curator.model.spectrogram import Doubles, Floats, Indices, Mask
 
 
 @lru_cache(64)
@@ -22,28 +24,74 @@ def resize_axis(axis: Doubles, size: int) -> Doubles:
     """The bin centres of a time or frequency axis after `resize`."""
     if len(axis) == size:
         return axis
-    return np.asarray(axis[0] + overlap_weights(len(axis), size).astype(np.float64) @ (axis - axis[0]))
+    indices, weights = _taps(len(axis), size)
+    return np.asarray(np.average(axis[indices], axis=0, weights=weights.astype(np.float64)))
 
 
 def resize(values: Floats, shape: tuple[int, int]) -> Floats:
     """(time, frequency, polarisation) at another size, by area: shrinking averages, growing repeats.
 
-    Missing values stay out of the averages. A new bin is missing when at least half of it was.
+    Missing values stay out of the averages. A new bin is missing when at least half of it was, or when
+    a line of missing values runs through it, so that a dead subband survives any shrinking.
     """
     if values.shape[:2] == shape:
         return values
-    present = ~np.isnan(values)
-    if present.all():
+    missing = np.isnan(values)
+    if not missing.any():
         return _weigh(values, shape)
-    share = _weigh(present.astype(np.float32), shape)
+    share = _weigh((~missing).astype(np.float32), shape)
     share[share <= 0.5] = np.nan
-    return _weigh(np.where(present, values, np.float32(0)), shape) / share
+    if shape[0] < values.shape[0] or shape[1] < values.shape[1]:
+        time, frequency, product = np.nonzero(_lines(missing))
+        share[
+            _holders(values.shape[0], shape[0])[time], _holders(values.shape[1], shape[1])[frequency], product
+        ] = np.nan
+    return _weigh(np.where(missing, np.float32(0), values), shape) / share
+
+
+def resize_mask(mask: Mask, shape: tuple[int, int]) -> Mask:
+    """A new bin is set when at least half of it was."""
+    if mask.shape[:2] == shape:
+        return mask
+    return (
+        _weigh(mask.astype(np.float32), shape) >= 0.5
+        if mask.any()
+        else np.zeros((*shape, mask.shape[2]), bool)
+    )
+
+
+def _lines(missing: Mask) -> Mask:
+    """The missing values that have a missing neighbour on both sides, along either axis."""
+    lines = np.zeros_like(missing)
+    lines[1:-1] = missing[:-2] & missing[2:]
+    lines[:, 1:-1] |= missing[:, :-2] & missing[:, 2:]
+    return lines & missing
+
+
+def _holders(old: int, new: int) -> Indices:
+    """The new bin that holds the centre of each old one."""
+    return ((np.arange(old) + 0.5) * new / old).astype(np.intp)
+
+
+@lru_cache(64)
+def _taps(old: int, new: int) -> tuple[Indices, Floats]:
+    """`overlap_weights` without its zeros: old indices and their weights, both (tap, new)."""
+    weights = overlap_weights(old, new)
+    overlapping = weights > 0
+    indices = overlapping.argmax(axis=1) + np.arange(overlapping.sum(axis=1).max())[:, None]
+    inside = np.minimum(indices, old - 1)
+    return inside, np.where(indices < old, weights[np.arange(new), inside], np.float32(0))
 
 
 def _weigh(values: Floats, shape: tuple[int, int]) -> Floats:
-    planes = np.ascontiguousarray(values.transpose(2, 0, 1))
-    if shape[0] != values.shape[0]:
-        planes = overlap_weights(values.shape[0], shape[0]) @ planes
-    if shape[1] != values.shape[1]:
-        planes = planes @ overlap_weights(values.shape[1], shape[1]).T
-    return np.ascontiguousarray(planes.transpose(1, 2, 0))
+    """Sums in a fixed order rather than through BLAS, so that every machine gets the same bits."""
+    for axis, size in enumerate(shape):
+        if values.shape[axis] != size:
+            indices, weights = _taps(values.shape[axis], size)
+            total: NDArray[Any] | None = None
+            for index, weight in zip(indices, weights, strict=True):
+                term = values.take(index, axis)
+                term *= np.repeat(weight[:, None], values.shape[2], axis=1) if axis else weight[:, None, None]
+                total = term if total is None else np.add(total, term, out=total)
+            values = np.asarray(total)
+    return values

@@ -31,6 +31,7 @@ SCREENS = [
     ("map", "Map", "m"),
     ("classes", "Classes", "c"),
     ("history", "History", "h"),
+    ("datasets", "Datasets", "d"),
 ]
 
 

@@ -22,7 +22,17 @@ from fastapi.staticfiles import StaticFiles
 from lofar_curator.app.failures import Failure, handle_errors
 from lofar_curator.app.guard import Guard
 from lofar_curator.app.rendering import STATIC_FOLDER, STATIC_URL
-from lofar_curator.app.routes import classes, history, jobs, labels, pages, pictures, review, samples
+from lofar_curator.app.routes import (
+    classes,
+    datasets,
+    history,
+    jobs,
+    labels,
+    pages,
+    pictures,
+    review,
+    samples,
+)
 from lofar_curator.app.state import AppState
 from lofar_curator.errors import CuratorError
 from lofar_curator.workspace import Workspace
@@ -45,9 +55,9 @@ def create_app(workspace: Workspace, token: str, hosts: Collection[str] = ()) ->
     app.state.shared = state = AppState(workspace)
     failures: dict[int | str, dict[str, Any]] = {status: {"model": Failure} for status in ("4XX", "5XX")}
     bearer = Security(HTTPBearer(auto_error=False))  # For the OpenAPI document; `Guard` does the checking.
-    for part in (samples, labels, classes, history, pictures, jobs, review):
+    for part in (samples, labels, classes, history, pictures, datasets, jobs, review):
         app.include_router(part.api, prefix="/api", responses=failures, dependencies=[bearer])
-    for part in (pages, review):
+    for part in (pages, datasets, review):
         app.include_router(part.pages, include_in_schema=False)
     app.mount(f"/{STATIC_URL}", StaticFiles(directory=STATIC_FOLDER))
     app.add_middleware(Guard, token=token, hosts=hosts, workspace=state.identity)

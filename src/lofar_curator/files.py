@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from lofar_curator.errors import CuratorError
 
@@ -35,3 +36,22 @@ def placing(path: Path, *, durable: bool = True) -> Iterator[Path]:
     finally:
         if temporary.exists():
             temporary.unlink()
+
+
+@contextmanager
+def placing_large(path: Path) -> Iterator[BinaryIO]:
+    """Like `placing`, for a file that takes long to write.
+
+    Where the file system allows, it has no name until it is whole, so even `kill -9` leaves nothing.
+    """
+    with placing(path) as temporary:
+        try:
+            unnamed = os.open(path.parent, getattr(os, "O_TMPFILE", 0) | os.O_RDWR, 0o666)
+        except OSError:
+            unnamed = None
+        with temporary.open("w+b") if unnamed is None else os.fdopen(unnamed, "w+b") as file:
+            yield file
+            if unnamed is not None:
+                file.flush()
+                os.fsync(unnamed)
+                os.link(f"/proc/self/fd/{unnamed}", temporary, src_dir_fd=unnamed, follow_symlinks=True)

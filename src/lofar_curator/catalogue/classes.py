@@ -160,8 +160,7 @@ def merge(edit: Edit, name: str, into: str) -> None:
     edit.summary = f"Merged the class {source.name} into {target.name}"
 
 
-def _write(edit: Edit, label_class: LabelClass) -> None:
-    name = label_class.name
+def check_name(name: str) -> None:
     if not (name.isprintable() and 0 < len(name) <= MAX_NAME_LENGTH) or set(name) & set(CLASS_SEPARATORS):
         raise InvalidError(
             f"a class name has 1 to {MAX_NAME_LENGTH} characters and none of {' '.join(CLASS_SEPARATORS)} "
@@ -169,6 +168,10 @@ def _write(edit: Edit, label_class: LabelClass) -> None:
         )
     if class_key(name) in STATE_WORDS:
         raise InvalidError(f"{name!r} is a state, so it cannot name a class")
+
+
+def _write(edit: Edit, label_class: LabelClass) -> None:
+    check_name(label_class.name)
     if label_class.hotkey not in (None, *HOTKEYS):
         raise InvalidError(f"the hotkey must be one of {' '.join(HOTKEYS)}; the app uses the other keys")
     row: dict[str, Any] = asdict(label_class)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from lofar_curator.catalogue import classes, labels
 from lofar_curator.catalogue.database import Edit, Transaction
-from lofar_curator.model.labels import Label, Statement, class_key
+from lofar_curator.model.labels import Label, State, Statement, class_key
 from lofar_curator.model.records import Sample
 from lofar_curator.model.wording import count, some
 
@@ -63,6 +63,8 @@ def plan(
     for sample, statement in offered.items():
         here = standing.get(sample.id)
         new = replace(statement, label=canonical[statement.label], at=statement.at or saved_at)
+        if statement.label.state is State.UNLABELLED:
+            continue
         if here is None:
             result.added += 1
         elif here.label.spelling_aside() == new.label.spelling_aside():

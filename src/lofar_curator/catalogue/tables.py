@@ -223,5 +223,29 @@ observation_scores = Table(
     required("reason", Text),
 )
 
+dataset_versions = Table(
+    "dataset_versions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("name", Name),
+    required("number", Integer),
+    required("digest", Text),
+    required("path", Text),
+    required("manifest", JSON),
+    UniqueConstraint("name", "number"),
+)
+
+dataset_members = Table(
+    "dataset_members",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("version_id", Integer, ForeignKey("dataset_versions.id"), index=True),
+    required("sample_id", Integer, ForeignKey("samples.id")),
+    required("split", Text),
+    required("label", Text),
+    # A sample's data can be replaced later, so the version keeps its own note of where they are.
+    required("array", JSON),
+)
+
 # In the order that undo visits them: labels first, since a class in use cannot be taken away.
 FACT_TABLES = (labels, classes, exclusions, notes, pins, hints, verdicts)

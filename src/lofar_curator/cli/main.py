@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from lofar_curator.cli import classes, data, history, labels, scoring, serving
+from lofar_curator.cli import classes, data, datasets, history, labels, scoring, serving, upkeep
 from lofar_curator.cli.console import say
 from lofar_curator.cli.options import command_group
 from lofar_curator.errors import CuratorError
@@ -23,10 +23,16 @@ for command in (
     history.exclude,
     history.history,
     history.undo,
+    upkeep.check,
+    upkeep.backup,
 ):
     curate_commands.command()(command)
 curate_commands.add_typer(labels.commands, name="labels")
 curate_commands.add_typer(classes.commands, name="classes")
+curate_commands.add_typer(datasets.commands, name="datasets")
+
+build_command = command_group("")
+build_command.command(no_args_is_help=True)(datasets.build)
 
 
 def _print_version(asked: bool) -> None:
@@ -48,6 +54,10 @@ def _options(
 
 def curate() -> None:
     _run(curate_commands)
+
+
+def build_dataset() -> None:
+    _run(build_command)
 
 
 def _run(commands: Typer) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lofar_curator.adder_plots.contact_sheet import TILE, save_contact_sheet
 from lofar_curator.adder_plots.thumbnail import thumbnail
 from lofar_curator.adder_plots.views import normalise_sheet
 from lofar_curator.files import placing
@@ -50,8 +51,6 @@ class Draw:
         return written
 
     def _contact_sheet(self, path: Path, pictures: dict[Sample, Floats], like: Spectrogram) -> None:
-        from lofar_curator.adder_plots.contact_sheet import TILE, save_contact_sheet
-
         hands = parallel_hands(like.polarisations) or [0]
         tiles = [
             (sample.station, thumbnail(scaled[..., hands], *TILE)) for sample, scaled in pictures.items()

@@ -62,8 +62,15 @@ def dataset(group: h5py.Group, name: str, shape: tuple[int | None, ...]) -> h5py
 
 def texts(values: h5py.Dataset) -> list[str]:
     """A dataset of strings, flattened."""
-    limits.require(f"bytes of text in {values.name}", values.size * values.dtype.itemsize, 1 << 30)
+    limits.require(
+        f"bytes of text in {values.name}", values.size * values.dtype.itemsize, limits.MAX_COLUMN_BYTES
+    )
     return [text.strip() for text in np.ravel(values.asstr("utf-8", "replace")[()])]
+
+
+def read_whole(values: h5py.Dataset) -> NDArray[Any]:
+    limits.require(f"bytes in {values.name}", values.size * values.dtype.itemsize, limits.MAX_COLUMN_BYTES)
+    return np.asarray(values[()])
 
 
 def slabs(data: h5py.Dataset) -> list[range]:
@@ -83,7 +90,7 @@ def slabs(data: h5py.Dataset) -> list[range]:
     return [range(start, min(start + rows, len(data))) for start in range(0, len(data), rows)]
 
 
-def read_rows(data: h5py.Dataset, rows: range) -> NDArray[np.float32]:
+def read_rows(data: h5py.Dataset, rows: range) -> NDArray[Any]:
     """`data[rows]`. Deflated chunks go through isal and numpy, several times as fast as through HDF5."""
     filters = data.id.get_create_plist().get_nfilters()
     if (
@@ -91,8 +98,8 @@ def read_rows(data: h5py.Dataset, rows: range) -> NDArray[np.float32]:
         or filters != 1 + data.shuffle
         or data.id.get_num_chunks() < _chunk_count(data)
     ):
-        return np.asarray(data[rows.start : rows.stop], np.float32)
-    result = np.empty((len(rows), *data.shape[1:]), np.float32)
+        return np.asarray(data[rows.start : rows.stop])
+    result = np.empty((len(rows), *data.shape[1:]), data.dtype)
     chunk, dtype, shuffled = data.chunks, data.dtype, data.shuffle
     size = math.prod(chunk) * dtype.itemsize
     starts = [range(0, length, step) for length, step in zip(data.shape, chunk, strict=True)]
@@ -103,7 +110,7 @@ def read_rows(data: h5py.Dataset, rows: range) -> NDArray[np.float32]:
         target = result[(slice(first - rows.start, corner[0] + chunk[0] - rows.start), *others)]
         skipped_filters, packed = data.id.read_direct_chunk(corner)
         if skipped_filters:
-            return np.asarray(data[rows.start : rows.stop], np.float32)
+            return np.asarray(data[rows.start : rows.stop])
         raw = np.frombuffer(isal_zlib.decompressobj().decompress(packed, size + 1), np.uint8)
         if shuffled:
             raw = np.stack(list(raw.reshape(dtype.itemsize, -1)), axis=1).ravel()

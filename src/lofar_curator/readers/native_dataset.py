@@ -9,13 +9,12 @@ import h5py
 import numpy as np
 
 from lofar_curator.errors import InputError, InvalidError
-from lofar_curator.model.labels import Label, Statement
+from lofar_curator.model.datasets import SPLITS
+from lofar_curator.model.labels import Label, State, Statement
 from lofar_curator.model.names import SheetName
 from lofar_curator.model.spectrogram import POLARISATION_SLOT, Block, mark_missing
 from lofar_curator.readers import hdf5
 from lofar_curator.readers.contract import Entry, Slab
-
-SPLITS = ("train", "val", "test")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -27,7 +26,7 @@ class NativeSlab(Slab):
         rows = slice(self.rows.start, self.rows.stop)
         with hdf5.open_file(self.path) as file:
             group = file[self.group]
-            data = hdf5.read_rows(group["data"], self.rows)
+            data = hdf5.read_rows(group["data"], self.rows).astype(np.float32, copy=False)
             data[group["missing"][rows]] = np.nan
             flagged, times, frequencies = (group[name][rows] for name in ("flagged", "times", "frequencies"))
             products = np.asarray(group["polarisations"].asstr()[rows])
@@ -70,8 +69,12 @@ def survey(path: Path, column: str) -> list[Slab]:
                 "polarisations": (len(data),),
             }.items():
                 hdf5.dataset(group, name, shape)
-            ticks = hdf5.dataset(group, "labels", (len(data), len(classes)))[()].astype(bool)
-            entries = own_entries(group, [Label.of(classes[row]) for row in ticks])
+            ticks = hdf5.read_whole(hdf5.dataset(group, "labels", (len(data), len(classes)))).astype(bool)
+            states = hdf5.texts(hdf5.dataset(group, "state", (len(data),)))
+            labels = [
+                Label(State(state), frozenset(classes[row])) for state, row in zip(states, ticks, strict=True)
+            ]
+            entries = own_entries(group, labels)
             slabs += [
                 NativeSlab(
                     path=path, entries=tuple(entries[rows.start : rows.stop]), group=group.name, rows=rows

@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 
 from lofar_curator.errors import InvalidError
+from lofar_curator.model.datasets import ROAD_ANOMALY_GROUPS, ROAD_NORMAL_GROUPS
 from lofar_curator.model.labels import NORMAL, Label, Statement
 from lofar_curator.model.names import ROAD_PART, SheetName, parse_adder_plot
 from lofar_curator.model.spectrogram import LINEAR, Block, mark_missing
@@ -15,9 +16,6 @@ from lofar_curator.readers import hdf5
 from lofar_curator.readers.contract import Entry, Slab
 from lofar_curator.readers.native_dataset import own_entries, require_linear
 
-# `val_data` is not ROAD's; we add it when writing this layout.
-NORMAL_GROUPS = ("train_data", "val_data", "test_data")
-ANOMALY_GROUP = "anomaly_data"
 ANNOTATOR = "ROAD"
 
 
@@ -29,7 +27,7 @@ class RoadSlab(Slab):
     def load(self) -> Iterator[tuple[Sequence[Entry], Block]]:
         with hdf5.open_file(self.path) as file:
             group = file[self.group]
-            amplitude = hdf5.read_rows(group["data"], self.rows)
+            amplitude = hdf5.read_rows(group["data"], self.rows).astype(np.float32, copy=False)
             frequencies = group["frequency_band"][self.rows.start : self.rows.stop, 0, :, 0].astype(
                 np.float64
             )
@@ -43,21 +41,20 @@ class RoadSlab(Slab):
 
 
 def recognises(path: Path) -> bool:
-    return hdf5.has_members(path, *NORMAL_GROUPS, ANOMALY_GROUP)
+    return hdf5.has_members(path, *ROAD_NORMAL_GROUPS.values(), *ROAD_ANOMALY_GROUPS.values())
 
 
 def survey(path: Path, column: str) -> list[Slab]:
     with hdf5.open_file(path) as file:
         require_linear(file)
-        groups = [file[name] for name in NORMAL_GROUPS if name in file]
         slabs: list[Slab] = []
-        for group in [*groups, *file.get(ANOMALY_GROUP, {}).values()]:
+        for group in (group for _, group in groups(file)):
             if hdf5.dataset(group, "labels", (None,)).size == 0:
                 continue
             data = hdf5.dataset(group, "data", (None, None, None, 4))
             ranges = hdf5.slabs(data)
             hdf5.dataset(group, "frequency_band", (*data.shape[:3], 1))
-            entries = _entries(group, len(data))
+            entries = entries_of(group, len(data))
             slabs += [
                 RoadSlab(
                     path=path, entries=tuple(entries[rows.start : rows.stop]), group=group.name, rows=rows
@@ -67,9 +64,17 @@ def survey(path: Path, column: str) -> list[Slab]:
         return slabs
 
 
-def _entries(group: h5py.Group, rows: int) -> list[Entry]:
+def groups(file: h5py.File) -> list[tuple[str, h5py.Group]]:
+    """Each group of samples, with its split."""
+    normal = [(split, file[name]) for split, name in ROAD_NORMAL_GROUPS.items() if name in file]
+    return normal + [
+        (split, group) for split, name in ROAD_ANOMALY_GROUPS.items() for group in file.get(name, {}).values()
+    ]
+
+
+def entries_of(group: h5py.Group, rows: int) -> list[Entry]:
     # Several classes are joined with "-", and the sample is repeated in each one's group.
-    is_anomaly = group.parent.name == f"/{ANOMALY_GROUP}"
+    is_anomaly = group.parent.name != "/"
     fallback = Label.of([group.name.rpartition("/")[2]]) if is_anomaly else NORMAL
     texts = hdf5.texts(hdf5.dataset(group, "labels", (rows,)))
     labels = [Label.parse(text.split("-")) if text else fallback for text in texts]

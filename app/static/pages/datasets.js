@@ -1,0 +1,106 @@
+import { link, param, setParams } from "../lib/address.js";
+import { get, post } from "../lib/api.js";
+import { byId, el, fill, number, utc } from "../lib/dom.js";
+import "../lib/frame.js";
+import { watchJob } from "../lib/job.js";
+import { bind } from "../lib/keys.js";
+import * as outbox from "../lib/outbox.js";
+import { showStrip } from "../lib/thumbnails.js";
+
+const form = byId("recipe");
+
+/** Columns from `numbersFrom` on are aligned as numbers. */
+function table(header, rows, numbersFrom = Infinity, selector = "table") {
+  const line = (tag, cells) => el("tr", {}, cells.map((cell, index) => el(index >= numbersFrom ? `${tag}.number` : tag, {}, cell)));
+  return el(selector, {}, line("th", header), rows.map((cells) => line("td", cells)));
+}
+
+function readOrder() {
+  const fields = new FormData(form);
+  const ruled = (rule) => [...form.querySelectorAll("[data-class]")].filter(({ value }) => value === rule);
+  const recipe = {
+    name: fields.get("title"),
+    layout: fields.get("layout"),
+    size: fields.getAll("size").map(Number),
+    view: fields.get("view") || null,
+    splits: fields.getAll("splits").map(Number),
+    seed: Number(fields.get("seed")),
+    normal_train: fields.has("normal_train"),
+    test_rates: fields.has("road_rates") ? "road" : {},
+    drop: ruled("drop").map(({ dataset }) => dataset.class),
+    fold: ruled("fold").map(({ dataset }) => dataset.class),
+    merge: Object.fromEntries(ruled("merge").map((select) => [select.dataset.class, select.selectedOptions[0].dataset.into])),
+  };
+  return { recipe, fresh_split: fields.has("fresh_split"), annotator: outbox.annotator() };
+}
+
+function twins(labels) {
+  const names = Object.keys(labels);
+  const lines = names.map((name) => el("div", {}, `${name}: `, el("b", {}, labels[name])));
+  const decide = el("a.button", { href: link("gallery", { sample: names }) }, "Decide");
+  return el("div.twins", {}, showStrip(el("div.strip"), names, "polynomial"), el("div.grow", {}, lines), decide);
+}
+
+function showOutcome({ headline, table: [header, ...rows], left_out, left_out_names, warnings, conflicts }) {
+  const reasons = Object.entries(left_out).map(([reason, total]) => {
+    const shown = left_out_names[reason];
+    return [reason, number(total), el("a", { href: link("gallery", { sample: shown }) }, total > shown.length ? `see the first ${shown.length}` : "see them")];
+  });
+  byId("headline").textContent = headline;
+  fill(
+    byId("outcome"),
+    warnings.map((warning) => el("p.caution", {}, `⚠ ${warning}`)),
+    conflicts.length && [el("h2", {}, "The same data under different labels"), ...conflicts.map(twins)],
+    table(header, rows, 1),
+    reasons.length && table(["left out", "samples", ""], reasons, 1, "table.reasons"),
+  );
+}
+
+async function follow() {
+  const status = await watchJob("build", byId("job"));
+  if (status.state === "done") showOutcome(JSON.parse(status.message));
+  await showVersions();
+}
+
+async function start(dryRun) {
+  if (!form.reportValidity()) return;
+  await outbox.flush();
+  await post("datasets", { ...readOrder(), dry_run: dryRun });
+  byId("headline").textContent = dryRun ? "Previewing…" : "Building…";
+  fill(byId("outcome"));
+  await follow();
+  if (!byId("outcome").hasChildNodes()) byId("headline").textContent = "Nothing was written";
+}
+
+async function showVersions() {
+  const versions = await get("datasets");
+  const download = (version, part, text) => el("a", { href: link("api/datasets/download", { version, part }), download: "" }, text);
+  const rows = versions.map(({ title, created, author, samples, digest, recipe, megabytes }, index) => {
+    const earlier = versions.slice(index + 1).find((other) => other.recipe.name === recipe.name) ?? versions.find((other) => other.title !== title);
+    const files = megabytes === null ? "file is gone" : [download(title, "data", `HDF5, ${number(Math.ceil(megabytes))} MB`), download(title, "datasheet", "data sheet"), download(title, "examples", "examples")];
+    const compareButton = earlier && el("button", { onclick: () => compare(earlier.title, title, versions) }, "Compare");
+    return [el("b", {}, title), `${utc(created)}, ${author}`, recipe.layout, el("code", { title: digest }, digest.slice(0, 8)), number(samples), files, compareButton];
+  });
+  fill(byId("versions"), rows.length ? table(["Version", "Built (UTC)", "Layout", "Digest", "Samples", "Download", ""], rows, 4) : el("p.muted.note", {}, "None has been built yet."));
+  if (param("before") && param("after")) compare(param("before"), param("after"), versions);
+}
+
+async function compare(before, after, versions) {
+  setParams({ before, after });
+  const { totals, differences } = await get("datasets/diff", { before, after });
+  const pickers = [before, after].map((chosen) => {
+    const onchange = () => compare(pickers[0].value, pickers[1].value, versions);
+    return Object.assign(el("select", { onchange, "aria-label": "Version" }, versions.map(({ title }) => el("option", {}, title))), { value: chosen });
+  });
+  const summary = Object.entries(totals).map(([change, total]) => `${number(total)} ${change}`).join(", ") || "the same samples, labels and splits";
+  const rows = differences.map((each) => [el("a", { href: link("inspector", { name: each.sample }) }, each.sample), each.change, each.before, each.after]);
+  const heading = el("header", {}, el("h1", {}, "From"), pickers[0], "to", pickers[1], el("span.muted", {}, summary));
+  fill(byId("comparison"), heading, rows.length && el("div", {}, table(["Sample", "Change", "Before", "After"], rows))).hidden = false;
+}
+
+bind("Datasets", "p", "Preview", () => start(true));
+bind("Datasets", "b", "Build", () => start(false));
+bind("Datasets", "/", "Go to the recipe", () => byId("name").focus());
+form.addEventListener("submit", (event) => event.preventDefault());
+showVersions();
+follow();

@@ -1,0 +1,41 @@
+"""What a user should know about a dataset before relying on it."""
+
+from collections.abc import Iterator, Sequence
+
+from lofar_curator.builder.layouts import ROAD_CLASSES
+from lofar_curator.builder.manifest import ClassCount
+from lofar_curator.builder.recipe import Recipe
+from lofar_curator.model.datasets import SPLITS, Layout
+from lofar_curator.model.labels import State, class_key
+from lofar_curator.model.wording import count, some
+
+
+def on_coverage(recipe: Recipe, counts: Sequence[ClassCount]) -> Iterator[str]:
+    *by_class, total = counts
+    wanted = [split for split, share in zip(SPLITS, recipe.shares, strict=True) if share]
+    observations = sum(total.observations.values())
+    if empty := [split for split in wanted if not total.samples[split]]:
+        cause = (
+            f"{count(observations, 'observation')} cannot fill every split"
+            if observations < len(wanted)
+            else "observations keep their earlier splits"
+        )
+        yield f"Nothing is in {' or '.join(empty)}: {cause}."
+    for each in by_class:
+        spread = sum(each.observations.values())
+        skipped = [*empty, *["train"] * (recipe.normal_train and each.name != State.NORMAL)]
+        if spread and (
+            lacking := [split for split in wanted if not each.samples[split] and split not in skipped]
+        ):
+            yield (
+                f"{each.name} cannot be split: it comes from a single observation, so it is not in {' or '.join(lacking)}."
+                if spread == 1
+                else f"{each.name} comes from {spread} observations, and is not in {' or '.join(lacking)}."
+            )
+    strangers = [
+        each.name
+        for each in by_class[1:]
+        if any(each.samples.values()) and class_key(each.name) not in ROAD_CLASSES
+    ]
+    if recipe.layout is Layout.ROAD and strangers:
+        yield f"ROAD's loader opens only ROAD's classes, so merge these into them: {some(strangers)}."

@@ -1,0 +1,163 @@
+"""Making a version: its files first, each placed whole, and its entry in the catalogue last."""
+
+import fcntl
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from lofar_curator.builder.datasheet import datasheet, save_examples
+from lofar_curator.builder.manifest import Manifest
+from lofar_curator.builder.planning import Plan, preview
+from lofar_curator.builder.recipe import Recipe
+from lofar_curator.builder.versions import Version, companions, find_version, holds, list_versions, members_of
+from lofar_curator.builder.writing import write_dataset
+from lofar_curator.catalogue import datasets, sheets
+from lofar_curator.errors import ConflictError, CuratorError, InvalidError, WorkspaceError
+from lofar_curator.files import placing, placing_large
+from lofar_curator.model.datasets import Member, VersionRecord
+from lofar_curator.model.progress import Progress, silent
+from lofar_curator.workspace import Workspace
+
+Destination = str | os.PathLike[str] | None
+
+
+@dataclass(frozen=True)
+class Built:
+    """`path` holds `version`. `is_new` is false if nothing had changed since that version."""
+
+    version: Version
+    path: Path
+    is_new: bool
+    plan: Plan
+
+
+def build(
+    workspace: Workspace,
+    recipe: Recipe | None = None,
+    *,
+    out: Destination = None,
+    overwrite: bool = False,
+    fresh_split: bool = False,
+    progress: Progress = silent,
+) -> Built:
+    """Write the next version of a dataset, in the workspace or at `out`. People can go on labelling."""
+    with _one_build_at_a_time(workspace):
+        plan = preview(workspace, recipe, fresh_split=fresh_split, progress=progress)
+        manifest = plan.manifest
+        if not plan.members:
+            reasons = ", ".join(f"{number:,} {reason}" for reason, number in manifest.left_out.items())
+            raise InvalidError(f"no sample can go into the dataset ({reasons or 'the workspace is empty'})")
+        if same := plan.same_as:
+            path = _destination(workspace, same.manifest, out) if out else same.path
+            if not holds(path, same.manifest):
+                rebuild(workspace, same.title, out=path, overwrite=overwrite, progress=progress)
+            return Built(same, path, False, plan)
+
+        path = _destination(workspace, manifest, out)
+        _require_free(workspace, path, manifest, overwrite=overwrite or out is None)
+        with _files(workspace, path, manifest, plan.members, progress) as digest:
+            stored = path.relative_to(workspace.path) if path.is_relative_to(workspace.path) else path
+            record = VersionRecord(
+                manifest.recipe.name, manifest.number, digest, str(stored), manifest.model_dump(mode="json")
+            )
+            with workspace.catalogue.write() as transaction:
+                datasets.add(transaction, record, plan.members)
+        return Built(Version(record.name, record.number, digest, path, manifest), path, True, plan)
+
+
+def rebuild(
+    workspace: Workspace,
+    title: str,
+    *,
+    out: Destination = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Path:
+    """Write an old version again, whatever has happened to the labels since. By default, where it was."""
+    version = find_version(workspace, title)
+    path = _destination(workspace, version.manifest, out) if out else version.path
+    _require_free(workspace, path, version.manifest, overwrite=overwrite)
+    with _files(workspace, path, version.manifest, members_of(workspace, version), progress, version.digest):
+        return path
+
+
+def _destination(workspace: Workspace, manifest: Manifest, out: Destination) -> Path:
+    path = workspace.datasets if out is None else Path(out).expanduser().absolute()
+    return path / f"{manifest.title}.h5" if out is None or path.is_dir() else path
+
+
+def _require_free(workspace: Workspace, path: Path, manifest: Manifest, *, overwrite: bool) -> None:
+    real = path.resolve()
+    if real.is_relative_to(workspace.path.resolve()) and not real.is_relative_to(
+        workspace.datasets.resolve()
+    ):
+        raise ConflictError(
+            f"{path} is among the workspace's own files; write it elsewhere, or in {workspace.datasets}"
+        )
+    with workspace.catalogue.read() as transaction:
+        if any(
+            real.is_relative_to(source)
+            for source in {each.path for _, each in sheets.known_sources(transaction)}
+        ):
+            raise ConflictError(f"{path} is an input of this workspace, and inputs are never written to")
+    if holds(path, manifest):
+        return
+    if path.exists() and not overwrite:
+        raise ConflictError(f"{path} exists; choose another name, or pass --overwrite")
+    for other in list_versions(workspace):
+        if (
+            other.title != manifest.title
+            and other.path.resolve() == real
+            and real.is_relative_to(workspace.datasets.resolve())
+        ):
+            raise ConflictError(f"{path} is {other.title}, and a version is never overwritten")
+    sheet, _ = companions(path)
+    if sheet.exists() and not overwrite and "| Tool | lofar-curator" not in sheet.read_text(errors="replace"):
+        raise ConflictError(f"{sheet} exists; choose another name, or pass --overwrite")
+
+
+@contextmanager
+def _files(
+    workspace: Workspace,
+    path: Path,
+    manifest: Manifest,
+    members: Sequence[Member],
+    progress: Progress,
+    expected: str | None = None,
+) -> Iterator[str]:
+    """Place the dataset and its data sheet, and yield the digest. If the block fails, new files go again."""
+    sheet, picture = companions(path)
+    with ExitStack() as undo:
+        for each in (path, sheet, picture):
+            if not each.exists():
+                undo.callback(each.unlink, missing_ok=True)
+        with placing_large(path) as output:
+            digest = write_dataset(output, workspace.store, manifest, members, progress)
+            if expected not in (None, digest):
+                raise CuratorError(
+                    f"{manifest.title} would come out with another digest than it had, so nothing was written. "
+                    f"It was built with lofar-curator {manifest.tool_version}; "
+                    "`lofar-curate check` finds damaged arrays"
+                )
+            with placing(sheet) as sheet_file, placing(picture) as picture_file:
+                sheet_file.write_text(datasheet(manifest, digest, picture), "utf-8")
+                save_examples(picture_file, workspace.store, manifest, members)
+        path.chmod(path.stat().st_mode & 0o444)
+        yield digest
+        undo.pop_all()
+
+
+@contextmanager
+def _one_build_at_a_time(workspace: Workspace) -> Iterator[None]:
+    """So that two builds cannot take the same number. The catalogue would refuse the second in any case."""
+    try:
+        workspace.datasets.mkdir(exist_ok=True)
+        lock = (workspace.path / "build.lock").open("a")
+    except OSError as error:
+        raise WorkspaceError(f"cannot write in {workspace.path}: {error.strerror}") from error
+    with lock:
+        with suppress(OSError):
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield

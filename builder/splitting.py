@@ -1,0 +1,111 @@
+"""Sharing whole observations among the splits, so that each gets its part of every class."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from lofar_curator.model.datasets import SPLITS, Member
+from lofar_curator.model.labels import State
+from lofar_curator.model.spectrogram import Doubles, Indices
+
+# What it costs for train, val and test to lack a class. A class in two observations goes to train and test.
+COST_OF_LACKING = np.array([40.0, 10.0, 20.0])
+WEIGHT_OF_SIZE = 20
+PASSES = 6
+SWAP_PARTNERS = 200
+
+
+def assign(
+    members: Iterable[Member],
+    shares: Sequence[float],
+    seed: int,
+    *,
+    settled: Mapping[str, str],
+    linked: Iterable[Sequence[str]] = (),
+    normal_train: bool = False,
+) -> dict[str, str]:
+    """The split of every observation. Those in `settled` keep theirs, and `linked` ones stay together."""
+    company = {name: tuple(sorted(names)) for names in linked for name in names}
+    tallies: dict[tuple[str, ...], dict[str, int]] = defaultdict(lambda: defaultdict(int))
+    for member in members:
+        tally = tallies[company.get(member.observation, (member.observation,))]
+        for word in member.label.words:
+            tally[word] += 1
+        tally[""] += not normal_train or member.label.state is State.NORMAL
+    groups = sorted(tallies)
+    if not groups:
+        return dict(settled)
+    columns = sorted({word for tally in tallies.values() for word in tally})
+    counts = np.array([[tallies[group][word] for word in columns] for group in groups], np.float64)
+    targets = np.tile(np.array(shares)[:, None], len(columns))
+    if normal_train and shares[0] < 1:
+        anomalous = np.array([word not in ("", State.NORMAL) for word in columns])
+        targets[:, anomalous] = np.array([0, *shares[1:]])[:, None] / (1 - shares[0])
+    fixed = np.array(
+        [next((SPLITS.index(settled[name]) for name in group if name in settled), -1) for group in groups]
+    )
+    chosen = _Search(counts, targets, np.random.default_rng(seed)).run(fixed)
+    return {
+        name: SPLITS[split] for group, split in zip(groups, chosen, strict=True) for name in group
+    } | dict(settled)
+
+
+class _Search:
+    """`counts` is (group, column) and `targets` is (split, column). Column 0 is the size of a group."""
+
+    def __init__(self, counts: Doubles, targets: Doubles, rng: np.random.Generator) -> None:
+        self.portions = counts / np.maximum(counts.sum(axis=0), 1)
+        self.targets, self.rng = targets, rng
+        self.weights = np.where(counts.any(axis=0), 1.0, 0.0) * [WEIGHT_OF_SIZE, *[1] * (counts.shape[1] - 1)]
+        self.allowed = np.flatnonzero(targets[:, 0] > 0)
+        self.held = np.zeros(targets.shape)
+
+    def run(self, fixed: Indices) -> Indices:
+        """Place the groups with the rarest classes first, then move and swap for as long as that helps."""
+        split = fixed.copy()
+        np.add.at(self.held, split[split >= 0], self.portions[split >= 0])
+        free = self.rng.permutation(np.flatnonzero(split < 0))
+        spread = np.where(self.portions > 0, np.count_nonzero(self.portions, axis=0), np.inf).min(axis=1)
+        for group in free[np.argsort(spread[free], kind="stable")]:
+            split[group] = self._place(group)
+        for _ in range(PASSES):
+            before = split.copy()
+            for group in free:
+                self.held[split[group]] -= self.portions[group]
+                split[group] = self._place(group)
+                self._swap(
+                    group, self.rng.permutation(free[split[free] != split[group]])[:SWAP_PARTNERS], split
+                )
+            if (split == before).all():
+                break
+        return split
+
+    def _change(self, splits: Indices, added: Doubles) -> Doubles:
+        """How the cost changes when each of `splits` gains its row of `added`."""
+
+        def cost(held: Doubles) -> Doubles:
+            target = self.targets[splits]
+            lacking = (held < 1e-9) * (target > 0) * COST_OF_LACKING[splits, None]
+            total: Doubles = (((held - target) ** 2 / np.maximum(target, 0.1) + lacking) * self.weights).sum(
+                axis=1
+            )
+            return total
+
+        return np.round(cost(self.held[splits] + added) - cost(self.held[splits]), 9)
+
+    def _place(self, group: int) -> int:
+        best = int(self.allowed[np.argmin(self._change(self.allowed, self.portions[group]))])
+        self.held[best] += self.portions[group]
+        return best
+
+    def _swap(self, group: int, partners: Indices, split: Indices) -> None:
+        gained = self.portions[partners] - self.portions[group]
+        change = self._change(np.full(len(partners), split[group]), gained) + self._change(
+            split[partners], -gained
+        )
+        if len(partners) and change.min() < 0:
+            best = int(np.argmin(change))
+            self.held[split[group]] += gained[best]
+            self.held[split[partners[best]]] -= gained[best]
+            split[group], split[partners[best]] = split[partners[best]], split[group]

@@ -1,0 +1,115 @@
+"""The versions that a workspace has built, and how two of them differ."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from lofar_curator.builder.manifest import Manifest
+from lofar_curator.catalogue import datasets
+from lofar_curator.errors import InvalidError, NotFoundError
+from lofar_curator.model.datasets import Member
+from lofar_curator.model.wording import some
+from lofar_curator.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Version:
+    name: str
+    number: int
+    digest: str
+    path: Path
+    manifest: Manifest
+
+    @property
+    def title(self) -> str:
+        return self.manifest.title
+
+
+@dataclass(frozen=True)
+class Difference:
+    sample: str
+    change: Literal["added", "removed", "relabelled", "moved", "new data"]
+    before: str = ""
+    after: str = ""
+
+
+def list_versions(workspace: Workspace) -> list[Version]:
+    """Oldest first."""
+    with workspace.catalogue.read() as transaction:
+        records = datasets.versions(transaction)
+    return [
+        Version(
+            each.name,
+            each.number,
+            each.digest,
+            workspace.path / each.path,
+            Manifest.model_validate(each.manifest),
+        )
+        for each in records
+    ]
+
+
+def find_version(workspace: Workspace, title: str) -> Version:
+    """By its title, such as `dataset-v2`; by a name, for its latest; or by `v2` if only one dataset has that."""
+    versions, wanted = list_versions(workspace), title.lower()
+    number = re.fullmatch(r"v?(\d{1,9})", wanted)
+    found = (
+        [each for each in versions if each.title.lower() == wanted]
+        or [each for each in versions if each.name.lower() == wanted][-1:]
+        or [each for each in versions if number and each.number == int(number[1])]
+    )
+    if not found:
+        known = some(each.title for each in reversed(versions))
+        raise NotFoundError(
+            f"there is no dataset version {title!r}; " + (f"there are {known}" if known else "none was built")
+        )
+    if len(found) > 1:
+        raise InvalidError(f"{title} could be {some(each.title for each in found)}")
+    return found[0]
+
+
+def companions(dataset: Path) -> tuple[Path, Path]:
+    """Where a dataset's data sheet and its picture go."""
+    return dataset.with_name(f"{dataset.stem}.datasheet.md"), dataset.with_name(
+        f"{dataset.stem}.examples.png"
+    )
+
+
+def holds(path: Path, manifest: Manifest) -> bool:
+    """Whether a file is this version, going by what it says of itself."""
+    import h5py  # The app lists versions, and should start without it.
+
+    with suppress(OSError, KeyError, ValueError), h5py.File(path, "r", locking=False) as file:
+        found = Manifest.model_validate_json(file.attrs["manifest"])
+        return (found.title, found.key) == (manifest.title, manifest.key)
+    return False
+
+
+def members_of(workspace: Workspace, version: Version) -> list[Member]:
+    with workspace.catalogue.read() as transaction:
+        return datasets.members(transaction, version.name, version.number)
+
+
+def diff(workspace: Workspace, before: str, after: str) -> list[Difference]:
+    """What happened to each sample between two versions, which are given as in `find_version`."""
+    old, new = (
+        {each.name: each for each in members_of(workspace, find_version(workspace, title))}
+        for title in (before, after)
+    )
+    differences = []
+    for name in sorted(old.keys() | new.keys()):
+        if name not in old:
+            differences.append(Difference(name, "added", after=f"{new[name].label} in {new[name].split}"))
+        elif name not in new:
+            differences.append(Difference(name, "removed", before=f"{old[name].label} in {old[name].split}"))
+        else:
+            was, now = old[name], new[name]
+            aspects = (
+                Difference(name, "relabelled", str(was.label), str(now.label)),
+                Difference(name, "moved", was.split, now.split),
+                Difference(name, "new data", was.array.digest[:8], now.array.digest[:8]),
+            )
+            differences += [each for each in aspects if each.before != each.after]
+    return differences

@@ -1,0 +1,101 @@
+"""Writing a dataset file. Threads compress a chunk for each sample, in a form that plain h5py reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+import h5py
+import numpy as np
+from isal import isal_zlib
+from numpy.typing import NDArray
+
+from lofar_curator.builder.digest import ContentDigest, row_digest
+from lofar_curator.builder.layouts import ARRANGEMENTS
+from lofar_curator.builder.manifest import Manifest
+from lofar_curator.builder.rendering import Renderer
+from lofar_curator.builder.threads import map_samples
+from lofar_curator.model.datasets import Member
+from lofar_curator.model.progress import Progress
+from lofar_curator.store import Store
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, slots=True)
+class _Chunk:
+    digest: bytes
+    packed: bytes
+
+
+def write_dataset(
+    output: BinaryIO, store: Store, manifest: Manifest, members: Sequence[Member], progress: Progress
+) -> str:
+    """Returns the content digest."""
+    recipe = manifest.recipe
+    arrangement = ARRANGEMENTS[recipe.layout](manifest.classes)
+    render = Renderer(store, recipe, members)
+    digest = ContentDigest(manifest.classes, recipe.view or "linear")
+    groups = arrangement.groups(members)
+    example = arrangement.planes(render(members[0]))
+    rows = [(path, row, member) for path, listed in groups.items() for row, member in enumerate(listed)]
+
+    def pack(item: tuple[str, int, Member]) -> dict[str, _Chunk]:
+        planes = arrangement.planes(render(item[2]))
+        return {name: _Chunk(row_digest(plane), _deflate(plane)) for name, plane in planes.items()}
+
+    with h5py.File(output, "w") as file:
+        targets = {}
+        for path, listed in groups.items():
+            group = file.create_group(path)
+            for name, values in arrangement.columns(listed).items():
+                group[name] = values
+                digest.add_column(f"{path}/{name}", values)
+            for name, plane in example.items():
+                targets[path, name] = _create_planes(group, name, len(listed), plane).id
+                digest.begin(f"{path}/{name}", (len(listed), *plane.shape))
+            for name in group:
+                group[name].attrs["description"] = arrangement.NOTES[name]
+        for done, ((path, row, _), chunks) in enumerate(
+            zip(rows, map_samples(pack, rows, store), strict=True), start=1
+        ):
+            for name, chunk in chunks.items():
+                targets[path, name].write_direct_chunk((row, *[0] * example[name].ndim), chunk.packed)
+                digest.add_row(f"{path}/{name}", chunk.digest)
+            progress("Writing", done, len(rows))
+        file.attrs.update(_attributes(manifest, digest.result()))
+    return digest.result()
+
+
+def _create_planes(group: h5py.Group, name: str, rows: int, like: NDArray[Any]) -> h5py.Dataset:
+    return group.create_dataset(
+        name,
+        (rows, *like.shape),
+        like.dtype,
+        chunks=(1, *like.shape),
+        maxshape=(None, *like.shape),  # An empty dataset can only have chunks if it may grow.
+        compression="gzip",
+        shuffle=like.itemsize > 1,
+    )
+
+
+def _deflate(plane: NDArray[Any]) -> bytes:
+    """What HDF5's shuffle and gzip filters would store."""
+    by_byte = np.ascontiguousarray(plane).view(np.uint8).reshape(-1, plane.itemsize)
+    return isal_zlib.compress(np.ascontiguousarray(by_byte.T).data, 1)
+
+
+def _attributes(manifest: Manifest, digest: str) -> dict[str, Any]:
+    recipe = manifest.recipe
+    return {
+        "format": f"lofar-curator {recipe.layout} {FORMAT_VERSION}",
+        "name": recipe.name,
+        "version": manifest.number,
+        "created": manifest.created.isoformat(),
+        "digest": digest,
+        "classes": np.array(manifest.classes, h5py.string_dtype()),
+        "view": str(recipe.view or "linear"),
+        "units": recipe.view.quantity if recipe.view else "linear amplitude, in the correlator's units",
+        "simulated": manifest.simulated,
+        "tool_version": manifest.tool_version,
+        "manifest": manifest.model_dump_json(),
+    }

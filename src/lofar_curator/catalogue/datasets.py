@@ -1,0 +1,63 @@
+"""Dataset versions."""
+
+from collections.abc import Sequence
+from operator import attrgetter
+
+from sqlalchemy import select
+
+from lofar_curator.catalogue import sheets
+from lofar_curator.catalogue.database import Transaction
+from lofar_curator.catalogue.tables import dataset_members, dataset_versions, samples
+from lofar_curator.model.datasets import Member, VersionRecord
+from lofar_curator.model.labels import Label
+from lofar_curator.model.records import StoredArray
+
+_array_fields = attrgetter(*StoredArray.__match_args__)
+
+
+def versions(transaction: Transaction) -> list[VersionRecord]:
+    """Oldest first."""
+    rows = transaction.execute(select(dataset_versions).order_by(dataset_versions.c.id))
+    return [VersionRecord(row.name, row.number, row.digest, row.path, row.manifest) for row in rows]
+
+
+def add(transaction: Transaction, version: VersionRecord, members: Sequence[Member]) -> None:
+    insert = dataset_versions.insert().values(vars(version)).returning(dataset_versions.c.id)
+    version_id = transaction.execute(insert).scalar_one()
+    for start in range(0, len(members), 10_000):
+        rows = [
+            {
+                "sample_id": each.sample_id,
+                "split": each.split,
+                "label": str(each.label),
+                "array": _array_fields(each.array),
+            }
+            for each in members[start : start + 10_000]
+        ]
+        transaction.execute(dataset_members.insert().values(version_id=version_id), rows)
+
+
+def members(transaction: Transaction, name: str, number: int) -> list[Member]:
+    member, sheet_of = dataset_members.c, sheets.by_id(transaction)
+    query = (
+        select(
+            samples.c.id,
+            samples.c.name,
+            samples.c.sheet_id,
+            samples.c.station,
+            member.array,
+            member.label,
+            member.split,
+        )
+        .select_from(dataset_members.join(dataset_versions).join(samples))
+        .where(dataset_versions.c.name == name, dataset_versions.c.number == number)
+        .order_by(member.id)
+    )
+    found = []
+    for id_, sample, sheet_id, station, stored, label, split in transaction.execute(query):
+        block, row, digest, n_times, n_frequencies, polarisations, missing_share = stored
+        array = StoredArray(block, row, digest, n_times, n_frequencies, tuple(polarisations), missing_share)
+        found.append(
+            Member(id_, sample, sheet_of[sheet_id], station, array, Label.parse(label.split(";")), split)
+        )
+    return found

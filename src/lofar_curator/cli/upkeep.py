@@ -1,0 +1,38 @@
+"""`check` and `backup`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from lofar_curator.cli.console import progress_bars, result, say
+from lofar_curator.cli.options import WorkspacePath, open_workspace
+from lofar_curator.model.wording import count
+
+
+def check(
+    ws: WorkspacePath,
+    quick: Annotated[bool, Option("--quick", help="Open the arrays without reading them through.")] = False,
+) -> None:
+    """Look for damage, and say how to mend it."""
+    from lofar_curator import upkeep
+
+    with open_workspace(ws) as workspace, progress_bars() as progress:
+        findings = upkeep.check(workspace, quick=quick, progress=progress)
+    for note in findings.notes:
+        say(f"note: {note}")
+    result("\n".join(findings.problems) or f"The workspace is sound: {count(findings.samples, 'sample')}.")
+    raise Exit(1 if findings.problems else 0)
+
+
+def backup(
+    ws: WorkspacePath, destination: Annotated[Path, Argument(metavar="DIR", help="A new folder.")]
+) -> None:
+    """Take a consistent copy, even while the server runs.
+
+    The copy is a workspace: to restore it, use it or move it into place.
+    """
+    from lofar_curator import upkeep
+
+    with open_workspace(ws) as workspace, progress_bars() as progress:
+        result(upkeep.backup(workspace, destination, progress))

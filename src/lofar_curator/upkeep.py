@@ -1,0 +1,110 @@
+"""Checking a workspace for damage, and backing it up."""
+
+import os
+import shutil
+import tempfile
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lofar_curator.catalogue import datasets, integrity, samples, sheets
+from lofar_curator.errors import ConflictError, WorkspaceError
+from lofar_curator.files import sync
+from lofar_curator.model.progress import Progress, silent
+from lofar_curator.model.records import Sample
+from lofar_curator.model.wording import count, some
+from lofar_curator.store import data_digest
+from lofar_curator.workspace import CATALOGUE_FILE, SETTINGS_FILE, Workspace
+
+UNMAP_EVERY = 64
+
+
+@dataclass
+class Findings:
+    """`problems` are damage, each with its remedy. `notes` need no action."""
+
+    samples: int = 0
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def check(workspace: Workspace, *, quick: bool = False, progress: Progress = silent) -> Findings:
+    """Changes nothing. With `quick`, arrays are opened but not read."""
+    with workspace.catalogue.read() as transaction:
+        if damage := integrity.problems(transaction):
+            return Findings(problems=[f"{each}; restore {CATALOGUE_FILE} from a backup" for each in damage])
+        listed, versions = samples.find(transaction), datasets.versions(transaction)
+        sources = sheets.known_sources(transaction)
+    findings = Findings(len(listed))
+
+    by_block: dict[str, list[Sample]] = defaultdict(list)
+    for sample in listed:
+        by_block[sample.array.block].append(sample)
+    done = 0
+    for block, members in by_block.items():
+        if damaged := _damaged(workspace, members, quick):
+            origins = sorted({source.path for sheet, source in sources if sheet == damaged[0].sheet.name})
+            again = f", or delete it and ingest {some(origins, 1)} again with --replace" if origins else ""
+            findings.problems.append(
+                f"the data of {some((each.name for each in damaged), 2)} are missing or altered; their labels are safe. "
+                f"Restore {workspace.store.folder / block} from a backup{again}"
+            )
+        done += len(members)
+        progress("Checking arrays", done, len(listed))
+
+    for version in versions:
+        if not (workspace.path / version.path).is_file():
+            findings.notes.append(
+                f"{version.path} is gone; `datasets rebuild` writes {version.name}-v{version.number} again"
+            )
+    if gone := [path for path in sorted({source.path for _, source in sources}) if not Path(path).exists()]:
+        findings.notes.append(
+            f"{count(len(gone), 'source file')} no longer there, and not needed: {some(gone, 1)}"
+        )
+    return findings
+
+
+def _damaged(workspace: Workspace, members: list[Sample], quick: bool) -> list[Sample]:
+    damaged = []
+    for number, sample in enumerate(members):
+        if number % UNMAP_EVERY == 0:
+            workspace.store.release()
+        try:
+            amplitude = workspace.spectrogram(sample).amplitude
+        except (WorkspaceError, IndexError):
+            return members
+        if not quick and data_digest(amplitude) != sample.array.digest:
+            damaged.append(sample)
+    return damaged
+
+
+def backup(workspace: Workspace, destination: str | os.PathLike[str], progress: Progress = silent) -> Path:
+    """Copy a workspace, even while people label. The copy is itself a workspace, and appears only when whole."""
+    target = Path(destination).expanduser().absolute()
+    if target.resolve().is_relative_to(workspace.path.resolve()):
+        raise ConflictError(f"{target} is inside the workspace; a backup belongs elsewhere")
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise ConflictError(f"{target} exists, and a backup never overwrites; name a new folder")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(".partial", ".backup-", target.parent) as parent:
+            copy = Path(parent) / "workspace"
+            # The catalogue goes first. Files are placed before it names them and never change, so they cover it.
+            workspace.catalogue.copy_to(copy / CATALOGUE_FILE)
+            files = [*_finished_files(workspace), workspace.path / SETTINGS_FILE]
+            for done, file in enumerate(files, start=1):
+                placed = copy / file.relative_to(workspace.path)
+                placed.parent.mkdir(parents=True, exist_ok=True)
+                sync(Path(shutil.copy2(file, placed)))
+                progress("Copying", done, len(files))
+            copy.rename(target)
+        sync(target.parent)
+    except OSError as error:
+        raise WorkspaceError(f"cannot back up to {target}: {error.strerror or error}") from error
+    return target
+
+
+def _finished_files(workspace: Workspace) -> list[Path]:
+    blocks = [folder for folder in workspace.store.folder.glob("*/") if folder.name != "scratch"]
+    found = (file for folder in (*blocks, workspace.models, workspace.datasets) for file in folder.rglob("*"))
+    return [file for file in found if file.is_file() and not file.name.endswith(".partial")]
