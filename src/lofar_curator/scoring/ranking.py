@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from lofar_curator.model.labels import Label
-from lofar_curator.model.scores import Finding, ObservationFinding
+from lofar_curator.model.scores import WORTH_A_LOOK, Finding, ObservationFinding
 from lofar_curator.model.spectrogram import Mask
 from lofar_curator.model.wording import count, some
 from lofar_curator.scoring import blend
@@ -39,15 +39,13 @@ class Ranker:
         self._label = cache(lambda columns: Label.of(names[column] for column in columns))
 
     def suspect(self, row: int) -> Finding:
-        """For a labelled sample: the likeliest label other than its own."""
-        doubt, objections = float(self.doubt[row]), self.objections[row]
-        if not len(objections) or self.novelty[row] > objections.max():
-            novel = self.evidence.anomaly[row] > CLEARLY_ANOMALOUS
-            return Finding(
-                doubt, None, self._with_flatline(row, NOVEL if novel else "Nothing speaks against it.")
-            )
-        worst = int(objections.argmax())
-        given, flipped = self.labelling.classes[row], objections > 0
+        """For a labelled sample. If it is in doubt, the suggestion is the likeliest label other than its own."""
+        doubt, objections, given = float(self.doubt[row]), self.objections[row], self.labelling.classes[row]
+        if doubt < WORTH_A_LOOK:
+            return Finding(doubt, self._as_label(given), "Little speaks against its label.")
+        if self.novelty[row] > objections.max(initial=-np.inf):
+            return Finding(doubt, None, self._with_flatline(row, NOVEL))
+        worst, flipped = int(objections.argmax()), objections > 0
         flipped[worst] = True
         # One class is often mistaken for another, so the other half of such a swap needs less proof.
         flipped |= (given != given[worst]) & (np.abs(given - self.chances[row]) > 0.75)
