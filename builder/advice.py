@@ -28,7 +28,8 @@ def on_coverage(recipe: Recipe, counts: Sequence[ClassCount]) -> Iterator[str]:
             lacking := [split for split in wanted if not each.samples[split] and split not in skipped]
         ):
             yield (
-                f"{each.name} cannot be split: it comes from a single observation, so it is not in {' or '.join(lacking)}."
+                f"{each.name} cannot be split: it comes from a single observation, "
+                f"so it is not in {' or '.join(lacking)}."
                 if spread == 1
                 else f"{each.name} comes from {spread} observations, and is not in {' or '.join(lacking)}."
             )

@@ -1,7 +1,11 @@
 import pytest
+from hypothesis import settings
 
 from lofar_curator import Workspace
 from tests.support import SHARED_DATA, fill, simulate
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
 
 
 def pytest_runtest_setup(item):

@@ -13,9 +13,9 @@ TOKEN = "test-token"
 
 
 class Server:
-    def __init__(self, workspace_path, command="serve", bin_folder=BIN, **options):
-        self.arguments = [bin_folder / "lofar-curate", command, workspace_path, "--no-browser"]
-        self.options = options
+    def __init__(self, workspace_path, command="serve", environment=()):
+        self.arguments = [BIN / "lofar-curate", command, workspace_path, "--no-browser"]
+        self.environment = os.environ | {"LOFAR_CURATOR_TOKEN": TOKEN} | dict(environment)
         self.port = 0
         self.start()
 
@@ -23,10 +23,9 @@ class Server:
         """Again on the same port, after `kill`."""
         self.process = subprocess.Popen(
             [*self.arguments, "--port", str(self.port)],
-            env=os.environ | {"LOFAR_CURATOR_TOKEN": TOKEN},
+            env=self.environment,
             stdout=subprocess.PIPE,
             text=True,
-            **self.options,
         )
         self.link = self.process.stdout.readline().strip()
         self.port = urlsplit(self.link).port

@@ -71,3 +71,9 @@ def run(*arguments, program="lofar-curate", succeeds=True, **options):
 
 def run_json(*arguments):
     return json.loads(run(*arguments, "--format", "json").stdout)
+
+
+def high_band(stations, times=24, subbands=12):
+    """Only the high band has more than 52 stations."""
+    seed = next(seed for seed in range(100) if simulate(seed, stations=1).band == "HBA")
+    return simulate(seed, stations=stations, times=times, subbands=subbands)

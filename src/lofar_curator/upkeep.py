@@ -46,7 +46,8 @@ def check(workspace: Workspace, *, quick: bool = False, progress: Progress = sil
             origins = sorted({source.path for sheet, source in sources if sheet == damaged[0].sheet.name})
             again = f", or delete it and ingest {some(origins, 1)} again with --replace" if origins else ""
             findings.problems.append(
-                f"the data of {some((each.name for each in damaged), 2)} are missing or altered; their labels are safe. "
+                f"the data of {some((each.name for each in damaged), 2)} are missing or altered; "
+                "their labels are safe. "
                 f"Restore {workspace.store.folder / block} from a backup{again}"
             )
         done += len(members)

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from lofar_curator.label_files import import_labels
-from tests.support import fill, label_words, simulate
+from tests.support import fill, high_band, label_words
 
 pytestmark = pytest.mark.browser
 
@@ -54,8 +54,7 @@ def test_select_with_mouse_and_arrows(filled, tab):
 
 
 def test_a_full_sheet_fits_a_small_screen(workspace, tab):
-    observation = next(each for seed in range(20) if (each := simulate(seed, stations=76)).band == "HBA")
-    fill(workspace, [observation])
+    fill(workspace, [high_band(76)])
     tab.open("sheet")
     expect(tab.page.locator(".tile")).to_have_count(76)
     expect(tab.tile(75)).to_be_in_viewport(ratio=1)

@@ -142,4 +142,6 @@ class Catalogue:
             raise InvalidError(f"{error.object!a} is not valid text") from error
         except (StatementError, sqlite3.Error) as error:
             cause = error.orig if isinstance(error, StatementError) else error
-            raise WorkspaceError(f"{self.path}: {cause}. Nothing was changed.") from error
+            damaged = getattr(cause, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+            advice = "Restore it from a backup." if damaged else "Nothing was changed."
+            raise WorkspaceError(f"{self.path}: {cause}. {advice}") from error

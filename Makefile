@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test lint benchmark browser
+
+demo: $(VENV)/.scorer
+	$(BIN)/lofar-curate demo
+
+test: $(VENV)/.dev browser
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: $(VENV)/.dev browser
+	$(BIN)/pip install --quiet --constraint constraints.txt --requirement benchmarks/requirements.txt
+	$(BIN)/python -m benchmarks $(ONLY)
+
+# A Chromium on PATH is used as it is. Otherwise root on Debian gets the system's, and anyone else Playwright's.
+browser: $(VENV)/.dev
+	@command -v chromium || command -v chromium-browser || command -v google-chrome \
+		|| { [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release \
+			&& apt-get update -qq && apt-get install -qqy --no-install-recommends chromium fonts-dejavu-core; } \
+		|| $(BIN)/playwright install chromium
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.scorer: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[scorer]'
+	touch $@
+
+$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[scorer,cluster,dev]'
+	touch $@ $(VENV)/.scorer

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+from lofar_curator import Spectrogram
+from lofar_curator.builder import preview
+from tests.datasets import routes
+from tests.support import fill, simulate
+
+
+def add(workspace, observation, station, amplitude, label="normal"):
+    sample = workspace.add(observation, station, Spectrogram.from_arrays(amplitude))
+    workspace.label(sample, label)
+    return sample.name
+
+
+def left_out(workspace):
+    return {each.sample: (each.reason, each.detail) for each in preview(workspace).left_out}
+
+
+def test_identical_data_go_in_once_and_their_observations_share_a_split(labelled):
+    original = labelled.samples()[0]
+    copy = add(labelled, "L1", "X", labelled.spectrogram(original).amplitude, original.label.words)
+    companion = add(labelled, "L1", "Y", simulate(77).amplitude[0])
+    assert left_out(labelled) == {copy: ("duplicate", original.name)}
+    splits = {each.name: each.split for each in preview(labelled).members}
+    assert splits[companion] == splits[original.name]
+
+
+@pytest.mark.parametrize("other_label", ["lightning", "unsure"])
+def test_duplicates_with_different_labels_wait_for_a_decision(workspace, other_label):
+    amplitude = simulate().amplitude[0]
+    one, other = add(workspace, "L1", "A", amplitude), add(workspace, "L2", "B", amplitude, other_label)
+    plan = preview(workspace)
+    assert (plan.members, [[each.name for each in group] for group in plan.conflicts]) == ([], [[one, other]])
+    workspace.exclude(other, "the copy")
+    assert [each.name for each in preview(workspace).members] == [one]
+
+
+def test_wholly_missing_samples_are_not_duplicates(workspace):
+    for station in "AB":
+        add(workspace, "L1", station, np.zeros((8, 8)), "data_loss")
+    assert left_out(workspace) == {}
+
+
+@pytest.mark.parametrize("route", [lambda amplitude: amplitude, routes.through_an_extract])
+@pytest.mark.parametrize("products", [[0], [0, 1, 2, 3]])
+def test_stations_that_differ_only_in_their_noise_are_not_duplicates(workspace, route, products):
+    rng = np.random.default_rng(0)
+    sky = np.ones((96, 96, 4))
+    sky += 3 * np.exp(-(((np.arange(96)[:, None] + np.arange(96) / 3 - 60) / 6) ** 2))[..., None]
+    sky[rng.integers(0, 96, 6)] *= 4
+    sky[:, rng.integers(0, 96, 8)] *= rng.lognormal(0.5, 0.5, (96, 8, 4))
+    for station in range(8):
+        add(
+            workspace,
+            "L1",
+            f"S{station}",
+            route((3e9 * sky * rng.normal(1, 0.01, sky.shape)).astype(np.float32))[..., products],
+        )
+    assert left_out(workspace) == {}
+
+
+@pytest.mark.parametrize("route", routes.ROUTES[:5])
+def test_one_recording_by_two_routes_under_a_swapped_name_goes_in_once(workspace, route):
+    observation = simulate(11, stations=6, times=128, subbands=128)
+    fill(workspace, [observation], labelled=True)
+    (original,) = workspace.samples(stations=observation.stations[2])
+    copy = add(
+        workspace, "L1", observation.stations[3], route(observation.amplitude[2]), original.label.words
+    )
+    assert left_out(workspace) == {copy: ("near-duplicate", original.name)}

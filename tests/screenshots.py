@@ -1,0 +1,59 @@
+"""Takes the manual's pictures from the demo: `python -m tests.screenshots`."""
+
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+from lofar_curator import SampleFilter, Workspace
+from lofar_curator.builder import Recipe, build
+from lofar_curator.demo.workspace import make_demo
+from lofar_curator.plotting import plot
+from tests.browser.tab import Tab
+from tests.server import Server, launch_chromium
+from tests.support import ROOT
+
+IMAGES = ROOT / "docs" / "images"
+
+
+def keep(path, name):
+    Image.open(path).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE, dither=0).save(
+        IMAGES / f"{name}.png", optimize=True
+    )
+
+
+def shoot(tab, folder, name):
+    tab.page.wait_for_load_state("networkidle")
+    tab.page.wait_for_timeout(500)
+    tab.page.screenshot(path=folder / "shot.png")
+    keep(folder / "shot.png", name)
+
+
+def main(folder):
+    make_demo(folder / "demo")
+    with (
+        Workspace.open(folder / "demo") as workspace,
+        Server(workspace.path, environment={"LOGNAME": "you"}) as server,
+        sync_playwright() as playwright,
+    ):
+        flashes = workspace.samples(classes="lightning")[1]
+        keep(plot(workspace, folder, where=SampleFilter(samples=[flashes.name]))[0], "plot")
+        chromium = launch_chromium(playwright)
+        light, dark = Tab(chromium, server), Tab(chromium, server, color_scheme="dark")
+        shoot(light.open(), folder, "overview")
+        shoot(
+            dark.open(f"sheet?name={flashes.sheet.name}").press("ArrowRight", "Shift+ArrowRight"),
+            folder,
+            "sheet",
+        )
+        shoot(dark.open(f"inspector?name={flashes.name}").press("Shift+ArrowUp"), folder, "inspector")
+        shoot(light.open("gallery?class=data_loss"), folder, "gallery")
+        shoot(light.open("classes"), folder, "classes")
+        build(workspace, Recipe(name="small", size=(32, 32)))
+        shoot(light.open("datasets").press("p").sees("would hold"), folder, "datasets")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary))

@@ -1,0 +1,123 @@
+"""Later runs, name clashes and bad files."""
+
+import os
+import shutil
+import signal
+from collections import deque
+from functools import partial
+
+import numpy as np
+import pytest
+
+from lofar_curator import CuratorError
+from lofar_curator.demo.extract import write_extract
+from lofar_curator.demo.measurement_set import write_subbands
+from lofar_curator.ingest import ingest
+from lofar_curator.ingest.options import parse_duration
+from lofar_curator.workers import Crash, Workers
+from tests.support import label_words, run, run_json, simulate
+
+
+@pytest.fixture
+def files(tmp_path):
+    return write_subbands(tmp_path / "in", simulate(subbands=4))
+
+
+def widths(workspace):
+    return {each.array.n_frequencies for each in workspace.samples()}
+
+
+def test_later_subbands_join_an_unlabelled_sheet(workspace, files):
+    ingest(workspace, files[:2])
+    report = ingest(workspace, files[2:])
+    assert (report.problems, len(report.replaced), widths(workspace)) == ([], 4, {4})
+    assert "24 x 2 to 24 x 4" in report.notes[-1]
+    assert ingest(workspace, files).skipped == 4
+
+
+def test_later_subbands_leave_a_labelled_sheet_alone_until_told(workspace, files):
+    ingest(workspace, files[:2])
+    workspace.label(workspace.samples()[0], "lightning")
+    labels = label_words(workspace)
+    for _ in range(2):
+        (problem,) = ingest(workspace, files).problems
+        assert "already been labelled" in problem.cause
+        assert "--replace" in problem.cause
+    assert widths(workspace) == {2}
+
+    report = ingest(workspace, files[2:], replace=True)
+    assert "1 label stayed" in report.notes[-1]
+    assert (widths(workspace), label_words(workspace)) == ({4}, labels)
+
+
+def test_subbands_do_not_replace_earlier_ones_that_were_deleted(workspace, files):
+    ingest(workspace, files[:3])
+    shutil.rmtree(files[0])
+    (problem,) = ingest(workspace, files[3]).problems
+    assert "no longer where they were" in problem.cause
+    assert widths(workspace) == {3}
+
+
+@pytest.mark.parametrize("write", [write_subbands, write_extract])
+def test_different_data_under_a_known_name(workspace, files, tmp_path, write):
+    ingest(workspace, files)
+    before = workspace.samples()
+    other = simulate(subbands=4)
+    other.amplitude *= 2
+    write(tmp_path / "other", other)
+    assert "--tag" in ingest(workspace, tmp_path / "other").problems[0].cause
+    assert workspace.samples() == before
+
+    assert ingest(workspace, tmp_path / "other", tag="b").added == [
+        f"{name}_b" for name in map(before[0].sheet.name.sample, other.stations)
+    ]
+    assert ingest(workspace, tmp_path / "other", replace=True).problems == []
+    np.testing.assert_allclose(*(workspace.spectrogram(before[0].name + tag).amplitude for tag in ("", "_b")))
+
+
+def test_a_copy_of_a_subband_counts_once(workspace, files, tmp_path):
+    shutil.copytree(files[1], tmp_path / "in" / "copy.MS")
+    assert ingest(workspace, tmp_path / "in").problems == []
+    assert widths(workspace) == {4}
+
+
+def test_bad_files_are_named_and_the_rest_go_in(files, tmp_path):
+    (files[1] / "table.dat").write_bytes(b"\xff" * 100)
+    (tmp_path / "in" / "notes.txt").write_text("not an input")
+    (tmp_path / "named.txt").write_text("not an input")
+    done = run(
+        "ingest",
+        tmp_path / "new",
+        tmp_path / "in",
+        tmp_path / "named.txt",
+        tmp_path / "absent",
+        succeeds=False,
+    )
+    assert f"{files[1]}: it is damaged" in done.stderr
+    assert "named.txt: it is not a Measurement Set" in done.stderr
+    assert "absent: no such file" in done.stderr
+    assert "notes.txt" not in done.stderr
+    assert "Reading: " in done.stderr
+    assert [each["frequencies"] for each in run_json("samples", tmp_path / "new")] == [3] * 4
+
+
+def test_a_task_that_kills_its_worker_costs_only_itself():
+    tasks = [partial(pow, number, 2) for number in range(8)]
+    tasks[3] = partial(signal.raise_signal, signal.SIGKILL)
+    tasks[4] = partial(os._exit, 1)
+    with Workers(2) as pool:
+        outcomes = dict(pool.run(deque(tasks)))
+    assert [outcomes[task] for task in tasks] == [0, 1, 4, Crash(), Crash(), 25, 36, 49]
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"), [("600", 600), ("90s", 90), ("10 min", 600), ("1H30m", 5400), ("0.5h", 1800)]
+)
+def test_durations(text, seconds):
+    assert parse_duration(text) == seconds
+
+
+@pytest.mark.parametrize("text", ["", "ten", "-5m", "10ms"])
+def test_what_is_no_duration(text):
+    with pytest.raises(CuratorError, match="not a duration"):
+        parse_duration(text)

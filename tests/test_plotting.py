@@ -1,0 +1,67 @@
+import numpy as np
+from PIL import Image
+
+from lofar_curator import Spectrogram
+from lofar_curator.adder_plots import figure
+from lofar_curator.adder_plots.colours import MISSING_COLOUR
+from lofar_curator.demo.extract import upper_triangle, write_extract
+from lofar_curator.demo.stations import HBA_FIELDS
+from lofar_curator.ingest import ingest
+from lofar_curator.model.names import ADDER_SUFFIX
+from lofar_curator.model.views import View
+from lofar_curator.plotting import plot
+from tests.support import run, simulate
+
+
+def first_panel(path):
+    left, top = figure.LEFT, figure.HEADER + figure.TOP
+    return np.array(Image.open(path))[
+        top : top + figure.SMALLEST_PANEL[1], left : left + figure.SMALLEST_PANEL[0]
+    ]
+
+
+def test_each_of_76_stations_is_drawn_under_its_own_name(workspace, tmp_path):
+    observation = simulate(times=16, subbands=10, name="L5")
+    observation.stations = list(HBA_FIELDS)
+    observation.amplitude = np.full((76, 16, 10, 4), 1e9, np.float32)
+    for index in range(76):
+        observation.amplitude[index, index // 10, index % 10] = 1e10
+    baselines = upper_triangle(observation.stations)
+    np.random.default_rng(0).shuffle(baselines)
+    ingest(workspace, write_extract(tmp_path / "x.h5", observation, baselines=baselines))
+    assert len(plot(workspace, tmp_path / "plots", view="db", clip=0)) == 77
+
+    for index, station in enumerate(HBA_FIELDS):
+        panel = first_panel(tmp_path / "plots" / f"L5_SAP000_{station}{ADDER_SUFFIX}")
+        rows, columns = np.nonzero((panel > 200).all(axis=2))
+        assert (int(columns.mean() / 32), 9 - int(rows.mean() / 32)) == divmod(index, 10)
+    assert Image.open(tmp_path / "plots" / "L5_SAP000_contact_sheet.png").width > 1000
+
+
+def test_missing_data_have_their_own_colour_and_odd_names_stay_in_the_folder(workspace, tmp_path):
+    amplitude = np.random.default_rng(0).uniform(1, 2, (8, 4))
+    amplitude[:2] = np.nan
+    workspace.add("../$x$", "a/b", Spectrogram.from_arrays(amplitude))
+    run("plot", workspace.path, "--out", tmp_path / "plots", "--view", "relative")
+    (path,) = (tmp_path / "plots").glob(f"*{ADDER_SUFFIX}")
+    assert (first_panel(path) == MISSING_COLOUR).all(axis=2).mean() == 0.25
+
+
+def test_ticks_stand_at_their_time_and_frequency():
+    times = np.datetime64("2020-06-01T12:00:00") + np.arange(60) * np.timedelta64(60, "s")
+    frequencies = np.concatenate([100e6 + 1e6 * np.arange(20), 135e6 + 1e6 * np.arange(20)])
+    data = Spectrogram.from_arrays(np.ones((60, 40)), times=times, frequencies=frequencies)
+    axes = figure.AdderFigure(data, View.DB, np.float32([[0], [1]]))._figure.axes[0]
+    start, end = axes.get_xlim()
+    steps = {
+        label.get_text(): (label.get_position()[0] - start) / (end - start) * 60
+        for label in axes.get_xticklabels()
+    }
+    assert round(steps["12:20"], 3) == 20.5
+    assert {label.get_text(): label.get_position()[1] for label in axes.get_yticklabels()} == {
+        "100": 0,
+        "110": 10,
+        "120": 19.0625,
+        "140": 25,
+        "150": 35,
+    }

@@ -1,0 +1,129 @@
+import shutil
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import date
+
+import numpy as np
+import pytest
+
+from lofar_curator import Spectrogram, Workspace
+from lofar_curator.errors import ConflictError, InvalidError, NotFoundError, WorkspaceError
+from lofar_curator.model.labels import Actor
+from tests.support import label_words
+
+
+def test_add_puts_a_users_arrays_in_order(workspace):
+    amplitude = np.arange(24.0).reshape(3, 4, 2)
+    given = Spectrogram.from_arrays(amplitude, frequencies=[4e7, 3e7, 2e7, 1e7], polarisations=["YY", "XX"])
+    sample = workspace.add("L1", "CS001LBA", given, sap=2)
+    data = workspace.spectrogram("l1_sap002_cs001lba")
+    assert (sample.name, sample.sheet.band, data.polarisations) == ("L1_SAP002_CS001LBA", "LBA", ("XX", "YY"))
+    np.testing.assert_array_equal(data.amplitude, np.where(amplitude, amplitude, np.nan)[:, ::-1, ::-1])
+    assert not data.amplitude.flags.writeable
+
+    assert workspace.add("L1", "CS001LBA", given, sap=2) == sample
+    with pytest.raises(ConflictError, match="other data"):
+        workspace.add("L1", "CS001LBA", Spectrogram.from_arrays(amplitude + 1), sap=2)
+
+
+@pytest.mark.parametrize(
+    ("arrays", "cause"),
+    [
+        ({"amplitude": np.ones(5)}, "must be"),
+        ({"amplitude": np.ones((5, 5, 3))}, "must be"),
+        ({"amplitude": -np.ones((5, 5))}, "negative"),
+        ({"amplitude": np.ones((5, 5)), "times": [1, 2]}, "times has shape"),
+        ({"amplitude": np.ones((5, 5, 2)), "polarisations": ["XX", "XX"]}, "polarisations"),
+    ],
+)
+def test_unusable_arrays_are_refused(arrays, cause):
+    with pytest.raises(InvalidError, match=cause):
+        Spectrogram.from_arrays(**arrays)
+
+
+def test_a_label_is_all_or_nothing(filled):
+    name = filled.samples()[0].name
+    with pytest.raises(NotFoundError, match="did you mean"):
+        filled.label([name, name[:-1] + "X"], "lightning")
+    with pytest.raises(NotFoundError, match="did you mean lightning"):
+        filled.label(name, ["data_loss", "lighting"])
+    for words in (["normal", "lightning"], [], "disputed", "anomalous"):
+        with pytest.raises(InvalidError):
+            filled.label(name, words)
+    assert label_words(filled) == {}
+    assert filled.label(name, ["Data Loss", "empty"]).summary == f"Labelled {name} data_loss"
+    assert filled.label(name, "data_loss") is None
+
+
+def test_filters(filled):
+    everything = filled.samples()
+    first, last = everything[0], everything[-1]
+    filled.label(first, ["lightning", "data_loss"])
+    with Workspace.open(filled.path, actor=Actor("someone else")) as other:
+        other.label(last, "normal")
+    filled.exclude(last.station, "dead")
+
+    def names(**fields):
+        return [each.name for each in filled.samples(**fields)]
+
+    def where(test):
+        return [each.name for each in everything if test(each)]
+
+    assert names(classes=["LIGHTNING", "solar_storm"]) == names(states="anomalous") == [first.name]
+    assert names(annotators="Someone Else") == [last.name]
+    assert len(names(states="unlabelled")) == 16
+    assert names(stations=["remote", "cs00*"]) == where(lambda each: each.station.startswith(("RS", "CS00")))
+    assert names(excluded=True) == where(lambda each: each.station == last.station)
+    assert names(bands="lba") == where(lambda each: each.station.endswith("LBA"))
+    day = first.sheet.start.date()
+    assert names(since=day, until=day) == where(lambda each: each.sheet.start.date() == day)
+    assert names(until=date(2000, 1, 1)) == names(observations="'; DROP TABLE samples; --") == []
+
+
+def test_concurrent_writers_lose_nothing(filled):
+    samples = filled.samples()[:8]
+
+    def work(sample):
+        with Workspace.open(filled.path) as own:
+            for turn in range(10):
+                own.label(sample, ["normal", "lightning"][turn % 2])
+
+    before = len(filled.history())
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(work, samples))
+    assert len(filled.history()) == before + 80
+    assert label_words(filled) == {each.name: "lightning" for each in samples}
+
+
+def test_history_cannot_be_rewritten(filled):
+    filled.label(filled.samples()[0], "lightning")
+    filled.label(filled.samples()[0], "normal")
+    with closing(sqlite3.connect(filled.catalogue.path)) as connection:
+        for statement in (
+            "DELETE FROM labels",
+            "UPDATE labels SET state = 'unsure'",
+            "UPDATE labels SET retired_by = NULL",
+            "DELETE FROM changes",
+        ):
+            with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+                connection.execute(statement)
+
+
+def test_a_moved_workspace_works_without_its_cache(filled, tmp_path):
+    sample = filled.samples()[0]
+    expected = filled.spectrogram(sample).amplitude.copy()
+    filled.close()
+    shutil.rmtree(filled.cache, ignore_errors=True)
+    with Workspace.open(shutil.move(filled.path, tmp_path / "else?where #1")) as moved:
+        np.testing.assert_array_equal(moved.spectrogram(sample.name).amplitude, expected)
+        assert moved.label(sample.name, "normal")
+
+
+def test_a_folder_of_other_files_is_not_taken_over(tmp_path):
+    (tmp_path / "thesis.tex").touch()
+    with pytest.raises(WorkspaceError, match="not a workspace"):
+        Workspace.create(tmp_path)
+    with pytest.raises(WorkspaceError, match="not a workspace"):
+        Workspace.open(tmp_path / "absent")
+    assert [each.name for each in tmp_path.iterdir()] == ["thesis.tex"]
