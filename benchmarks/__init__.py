@@ -1,0 +1,1 @@
+"""Our figures beside each baseline's, measured in one run on simulated data."""

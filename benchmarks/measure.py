@@ -1,0 +1,82 @@
+"""Timing whole commands, and printing the result."""
+
+import os
+import platform
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.support import BIN
+
+
+@dataclass
+class Cost:
+    """`megabytes` is the peak of the largest single process, workers included."""
+
+    seconds: float
+    megabytes: float
+
+    def __str__(self):
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+# A child inherits its parent's peak memory, so commands are started from this small process.
+LAUNCHER = """
+import os, subprocess, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+sys.exit(status != 0)
+"""
+
+
+def cost_of(*command):
+    os.sync()
+    done = subprocess.run(
+        [sys.executable, "-c", LAUNCHER, *map(str, command)], capture_output=True, text=True
+    )
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return Cost(*map(float, done.stdout.split()))
+
+
+def curate(*arguments):
+    return cost_of(BIN / "lofar-curate", *arguments)
+
+
+def baseline(name, *arguments):
+    """A function of `benchmarks.baselines`, in a process of its own like our commands."""
+    return cost_of(sys.executable, "-m", "benchmarks.baselines", name, *arguments)
+
+
+def seconds_of(work):
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def table(title, *columns):
+    print(f"\n## {title}\n")
+    row(*columns)
+    row(*["---"] * len(columns))
+
+
+def row(*cells):
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def versus(job, ours, theirs, target):
+    row(job, ours, theirs, f"{theirs.seconds / ours.seconds:.1f}x", target)
+
+
+def machine():
+    cpuinfo = Path("/proc/cpuinfo")
+    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
+    processor = next(
+        (line.partition(":")[2].strip() for line in lines if line.startswith("model name")),
+        platform.machine(),
+    )
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
+    return f"{processor}, {os.cpu_count()} cores, {memory:.0f} GiB, Python {platform.python_version()}"
