@@ -14,6 +14,7 @@ from benchmarks import scoring_peer as peer
 from lofar_curator import Workspace
 from lofar_curator.demo.simulator import mislabel, simulate_campaign
 from lofar_curator.scoring import Detector, Encoder
+from lofar_curator.scoring.runs import rerank
 from tests.support import fill
 
 STATIONS = 30
@@ -40,6 +41,14 @@ def timed(title: str, *arguments: object) -> None:
         sys.exit(f"{command} failed")
     wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
     print(f"{title}: {wall:.1f} s, {cpu:.1f} CPU-s, {usage.ru_maxrss / 1e6:.2f} GB", flush=True)
+
+
+def rerank_in_process(workspace: Workspace) -> None:
+    """As the app does it, without starting Python."""
+    workspace.undo()
+    start = time.perf_counter()
+    rerank(workspace)
+    print(f"Re-rank alone: {time.perf_counter() - start:.1f} s", flush=True)
 
 
 def per_sample(workspace: Workspace) -> None:
@@ -71,6 +80,7 @@ def main() -> None:
     with Workspace.open(arguments.folder) as workspace:
         workspace.label(workspace.samples(states="normal")[:50], "unsure")
         timed("Re-rank and list", "suspects", arguments.folder)
+        rerank_in_process(workspace)
         per_sample(workspace)
 
 

@@ -71,7 +71,7 @@ def test_the_linear_vote_is_ridge_regression_without_the_sample(rng):
     model = Ridge(votes.RIDGE, fit_intercept=False).fit(
         design[1:], labelling.classes[1:] - labelling.prevalence
     )
-    np.testing.assert_allclose(votes.linear_vote(rows, labelling)[0], model.predict(design[:1])[0], atol=1e-6)
+    np.testing.assert_allclose(votes.linear_vote(rows, labelling)[0], model.predict(design[:1])[0], atol=1e-5)
 
 
 def test_nearest_matches_brute_force_and_keeps_groups_apart(rng):

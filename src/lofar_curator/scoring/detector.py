@@ -9,7 +9,7 @@ from lofar_curator.model.spectrogram import Spectrogram
 from lofar_curator.scoring.anomaly import FEWEST_NORMALS, Anomalies, NormalSet, combine
 from lofar_curator.scoring.encoder import Encoder
 from lofar_curator.scoring.features import Features
-from lofar_curator.scoring.inputs import prepare
+from lofar_curator.scoring.inputs import one_thread, prepare
 from lofar_curator.scoring.space import Space
 
 CALIBRATION_SHARE = 0.2
@@ -32,8 +32,11 @@ class Detector:
         self._usual = self._normal.distances(features, points, held_out)
 
     def __call__(self, spectrograms: Iterable[Spectrogram]) -> Anomalies:
-        features = self._measure(spectrograms, 1)
-        distances = self._normal.distances(features, self._space.points(features), np.arange(len(features)))
+        with one_thread():
+            features = self._measure(spectrograms, 1)
+            distances = self._normal.distances(
+                features, self._space.points(features), np.arange(len(features))
+            )
         return combine(distances, features.lost, self._usual)
 
     def _measure(self, spectrograms: Iterable[Spectrogram], fewest: int) -> Features:

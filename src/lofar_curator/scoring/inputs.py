@@ -1,9 +1,12 @@
 """Spectrograms of any shape, reduced to what the scorer works on."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from functools import cache
 from itertools import islice
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from lofar_curator.adder_plots.residuals import residuals
 from lofar_curator.model.spectrogram import Floats, Spectrogram
@@ -18,15 +21,31 @@ BRIGHTEST = 3e4  # times the noise; it must fit in a float16
 
 def prepare(spectrograms: Iterable[Spectrogram]) -> Iterator[Inputs]:
     """In batches, so that the spectrograms need never be in memory together."""
-    reduced = (residuals(spectrogram, SIZE) for spectrogram in spectrograms)
-    while samples := list(islice(reduced, BATCH)):
-        planes = _halve_frequency(np.stack([sample.planes for sample in samples])).clip(-BRIGHTEST, BRIGHTEST)
-        yield Inputs(
-            images=_halve_frequency(planes).astype(np.float16),
-            changes=describe_changes(planes),
-            levels=describe_levels(samples),
-            flatline=np.stack([flatline_evidence(sample) for sample in samples]),
-        )
+    remaining = iter(spectrograms)
+    while batch := list(islice(remaining, BATCH)):
+        with one_thread():
+            inputs = _reduce(batch)
+        yield inputs
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """For work on a few samples, where threads spend longer waiting for each other than computing."""
+    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1)
+    return limit
+
+
+_thread_pools = cache(ThreadpoolController)
+
+
+def _reduce(spectrograms: list[Spectrogram]) -> Inputs:
+    samples = [residuals(spectrogram, SIZE) for spectrogram in spectrograms]
+    planes = _halve_frequency(np.stack([sample.planes for sample in samples])).clip(-BRIGHTEST, BRIGHTEST)
+    return Inputs(
+        images=_halve_frequency(planes).astype(np.float16),
+        changes=describe_changes(planes),
+        levels=describe_levels(samples),
+        flatline=np.stack([flatline_evidence(sample) for sample in samples]),
+    )
 
 
 def _halve_frequency(planes: Floats) -> Floats:

@@ -38,11 +38,12 @@ def observation_surplus(chances: Doubles, labelling: Labelling) -> Doubles:
 def linear_vote(directions: Floats, labelling: Labelling) -> Doubles:
     """Leave-one-out ridge regression, in closed form. It knows labels and classes that the head has not seen."""
     known = labelling.known
-    design = np.column_stack([directions, np.ones(len(directions))])
-    targets = (labelling.classes - labelling.prevalence) * known[:, None]
-    solved = design @ np.linalg.inv(design[known].T @ design[known] + RIDGE * np.eye(design.shape[1]))
+    design = np.column_stack([directions, np.ones(len(directions), np.float32)])
+    taught = design[known]
+    targets = ((labelling.classes - labelling.prevalence) * known[:, None]).astype(np.float32)
+    solved = design @ np.linalg.inv(taught.T @ taught + RIDGE * np.eye(design.shape[1])).astype(np.float32)
     leverage = (np.vecdot(solved, design) * known)[:, None]
-    return np.asarray((solved @ (design.T @ targets) - leverage * targets) / (1 - leverage))
+    return np.asarray((solved @ (design.T @ targets) - leverage * targets) / (1 - leverage), np.float64)
 
 
 def _among_others(values: Doubles, labelling: Labelling) -> tuple[Doubles, Doubles]:
