@@ -9,7 +9,7 @@ from fastapi.responses import Response
 from fastapi.templating import Jinja2Templates
 
 from lofar_curator.app.state import AppState
-from lofar_curator.catalogue import aids, history
+from lofar_curator.catalogue import aids
 from lofar_curator.catalogue.classes import ClassIndex
 from lofar_curator.model.views import View
 from lofar_curator.model.wording import count
@@ -52,7 +52,7 @@ def render(request: Request, state: AppState, template: str, **context: object) 
         examples = aids.examples(transaction)
         boot = {
             "workspace": state.identity,
-            "dataVersion": f"{state.identity}-{history.data_version(transaction)}-{STATIC_URL[-6:]}",
+            "dataVersion": state.data_version(transaction),
             "lastChange": transaction.last_change(),
             "scored": run_stamp(workspace) is not None,
             "user": workspace.actor.name,

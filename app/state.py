@@ -8,13 +8,13 @@ from fastapi import Depends, Request
 
 from lofar_curator.app.schemas import Write, Written
 from lofar_curator.catalogue import history, samples
-from lofar_curator.catalogue.database import Edit
+from lofar_curator.catalogue.database import Edit, Transaction
 from lofar_curator.jobs import Jobs
 from lofar_curator.model.filters import SampleFilter
 from lofar_curator.model.grouping import in_station_order
 from lofar_curator.model.labels import Actor
 from lofar_curator.model.records import ChangeKind
-from lofar_curator.pictures import Pictures
+from lofar_curator.pictures import DRAWING_VERSION, Pictures
 from lofar_curator.scoring.review import arranged
 from lofar_curator.workspace import Workspace
 
@@ -29,6 +29,10 @@ class AppState:
         with self.read() as transaction:
             # Tells workspaces apart that are served on one port in turn, and survives a move.
             self.identity = f"{history.by_ids(transaction, [1])[1].at:%Y%m%d%H%M%S%f}"
+
+    def data_version(self, transaction: Transaction) -> str:
+        """Changes whenever a picture might, so that browsers can keep pictures under it."""
+        return f"{self.identity}-{history.data_version(transaction)}-{DRAWING_VERSION}"
 
     def write(self, body: Write, kind: ChangeKind, work: Callable[[Edit], object]) -> Written:
         """Returns only once the change is on disk."""

@@ -58,52 +58,50 @@ def _random_read(path):
         return np.median([seconds_of(lambda index=index: data[index]) for index in rows])
 
 
-def _routed(observation, route, name):
+def _routed(observation, route, **changes):
     amplitude = np.array([route(each) for each in observation.amplitude])
     amplitude[amplitude == 0] = np.nan
-    times, frequencies = (
-        np.linspace(axis[0], axis[-1], size)
-        for axis, size in zip((observation.times, observation.frequencies), amplitude.shape[1:], strict=False)
-    )
+    axes = zip((observation.times, observation.frequencies), amplitude.shape[1:], strict=False)
+    times, frequencies = (np.linspace(axis[0], axis[-1], size) for axis, size in axes)
+    flagged = np.zeros(amplitude.shape, bool)
     return replace(
-        observation,
-        name=name,
-        amplitude=amplitude,
-        flagged=np.zeros(amplitude.shape, bool),
-        times=times,
-        frequencies=frequencies,
-        stations=observation.stations[::-1],
+        observation, amplitude=amplitude, flagged=flagged, times=times, frequencies=frequencies, **changes
     )
 
 
-def duplicates(folder, seed=21):
-    """Each of 360 samples comes again by a second route, under another observation's and station's name."""
-    table("Near-duplicates", "First route", "Second route", "Precision", "Recall")
-    originals = list(simulate_campaign(seed, 12, stations=30, times=192, subbands=128))
-    for first, second in [*((np.copy, route) for route in ROUTES), (through_an_extract, ROUTES[-1])]:
-        with Workspace.create(folder / "ws") as workspace:
-            twins = set()
-            for each in originals:
-                one, other = (
-                    replace(_routed(each, first, each.name), stations=each.stations),
-                    _routed(each, second, f"{each.name}b"),
-                )
-                fill(workspace, [one, other])
-                twins |= {
-                    frozenset([(one.name, a), (other.name, b)])
-                    for a, b in zip(one.stations, other.stations, strict=True)
-                }
-            groups = duplicate_groups(workspace, workspace.samples())
-        found = {
-            frozenset((each.observation, each.station) for each in pair)
-            for group in groups
-            for pair in itertools.combinations(group, 2)
-        }
-        names = (
-            "as recorded" if route is np.copy else route.__name__.replace("_", " ")
-            for route in (first, second)
-        )
+def _precision_and_recall(path, originals, routes, suffix):
+    twins = set()
+    with Workspace.create(path) as workspace:
+        for each in originals:
+            other = _routed(each, routes[1], name=each.name + suffix, stations=each.stations[::-1])
+            fill(workspace, [_routed(each, routes[0])])
+            fill(workspace, [other], part="again")
+            for one, two in zip(each.stations, other.stations, strict=True):
+                twins.add(frozenset([f"{each.name}_SAP000_{one}", f"{other.name}_SAP000_{two}_again"]))
+        groups = duplicate_groups(workspace, workspace.samples())
+    shutil.rmtree(path)
+    found = {
+        frozenset(each.name for each in pair) for group in groups for pair in itertools.combinations(group, 2)
+    }
+    return (
+        f"{len(found & twins) / len(found):.2f} / {len(found & twins) / len(twins):.2f}"
+        if found
+        else "none found"
+    )
+
+
+def duplicates(folder):
+    """Each of 360 samples comes again by a second route, under another station's name. Tuned on seed 5."""
+    table(
+        "Near-duplicates: precision / recall",
+        "First route",
+        "Second route",
+        "Same observation name",
+        "Another",
+    )
+    originals = list(simulate_campaign(21, 12, stations=30, times=192, subbands=128))
+    for routes in [*((np.copy, route) for route in ROUTES), (through_an_extract, ROUTES[-1])]:
+        names = ("as recorded" if route is np.copy else route.__name__.replace("_", " ") for route in routes)
         row(
-            *names, f"{len(found & twins) / max(len(found), 1):.3f}", f"{len(found & twins) / len(twins):.3f}"
+            *names, *(_precision_and_recall(folder / "ws", originals, routes, suffix) for suffix in ("", "b"))
         )
-        shutil.rmtree(folder / "ws")

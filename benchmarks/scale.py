@@ -52,7 +52,7 @@ def requests(ws):
     writes = {
         "labels": {"samples": [SAMPLE], "labels": ["unsure"]},
         "notes": {"sample": SAMPLE, "text": "a note"},
-        "rechecks": {"confirmed": [SAMPLE]},
+        "rechecks": {"name": "normal", "confirmed": [SAMPLE]},
         "rechecks/restart": {"name": "normal"},
         "exclusions": {"names": [SAMPLE], "reason": "a test"},
         "classes": {"name": "satellite"},

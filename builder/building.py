@@ -55,8 +55,11 @@ def build(
                 rebuild(workspace, same.title, out=path, overwrite=overwrite, progress=progress)
             return Built(same, path, False, plan)
 
+        # A killed build, or a catalogue restored from a backup, can leave a file that has no entry.
+        while (stray := _destination(workspace, manifest, None)).exists() and not holds(stray, manifest):
+            manifest.number += 1
         path = _destination(workspace, manifest, out)
-        _require_free(workspace, path, manifest, overwrite=overwrite or out is None)
+        _require_free(workspace, path, manifest, overwrite=overwrite)
         with _files(workspace, path, manifest, plan.members, progress) as digest:
             stored = path.relative_to(workspace.path) if path.is_relative_to(workspace.path) else path
             record = VersionRecord(
@@ -113,9 +116,10 @@ def _require_free(workspace: Workspace, path: Path, manifest: Manifest, *, overw
             and real.is_relative_to(workspace.datasets.resolve())
         ):
             raise ConflictError(f"{path} is {other.title}, and a version is never overwritten")
-    sheet, _ = companions(path)
-    if sheet.exists() and not overwrite and "| Tool | lofar-curator" not in sheet.read_text(errors="replace"):
-        raise ConflictError(f"{sheet} exists; choose another name, or pass --overwrite")
+    sheet, picture = companions(path)
+    ours = sheet.exists() and "| Tool | lofar-curator" in sheet.read_text(errors="replace")
+    if not (ours or overwrite) and (taken := next(filter(Path.exists, (sheet, picture)), None)):
+        raise ConflictError(f"{taken} exists; choose another name, or pass --overwrite")
 
 
 @contextmanager
@@ -141,7 +145,7 @@ def _files(
                     f"It was built with lofar-curator {manifest.tool_version}; "
                     "`lofar-curate check` finds damaged arrays"
                 )
-            with placing(sheet) as sheet_file, placing(picture) as picture_file:
+            with placing(picture) as picture_file, placing(sheet) as sheet_file:
                 sheet_file.write_text(datasheet(manifest, digest, picture), "utf-8")
                 save_examples(picture_file, workspace.store, manifest, members)
         path.chmod(path.stat().st_mode & 0o444)

@@ -14,7 +14,7 @@ from lofar_curator.errors import CuratorError
 from lofar_curator.files import placing
 from lofar_curator.model.progress import Progress, silent
 from lofar_curator.model.records import Sample, StoredArray
-from lofar_curator.model.spectrogram import Floats
+from lofar_curator.model.spectrogram import Floats, Indices
 from lofar_curator.workspace import Workspace
 
 Node = TypeVar("Node", bound=Hashable)
@@ -22,7 +22,8 @@ Node = TypeVar("Node", bound=Hashable)
 NEIGHBOURS = 3
 # Root-mean-square differences of fingerprints. Beyond the first, no pair is looked at. Beyond the second,
 # two stations that were ingested together are not, because they came by the same route.
-WIDE_RADIUS, NARROW_RADIUS = 0.05, 0.004
+WIDE_RADIUS, NARROW_RADIUS = 0.02, 0.002
+POINTING_RADIUS, POINTING_CANDIDATES = 0.1, 80
 PROJECTED_AXES = 12
 CACHE_FILE = "fingerprints-1.npz"
 
@@ -64,29 +65,41 @@ def connected(links: Iterable[tuple[Node, Node]]) -> list[list[Node]]:
 def _candidate_pairs(samples: Sequence[Sample], fingerprints: Floats) -> list[tuple[Sample, Sample]]:
     if len(samples) < 2:
         return []
+    origins = np.unique([f"{each.array.block} {each.sheet.id}" for each in samples], return_inverse=True)[1]
+    pairs = {
+        pair
+        for kind in fingerprints.swapaxes(0, 1)
+        for pair in _near(kind, origins, WIDE_RADIUS, 4 * NEIGHBOURS)
+    }
+    # A pointing that is here at two sizes has probably come by two routes, so it gets a wider search.
+    pointings = defaultdict(list)
+    for index, sample in enumerate(samples):
+        pointings[sample.observation, sample.sheet.name.sap].append(index)
+    for members in pointings.values():
+        sizes = [samples[index].array.n_times * samples[index].array.n_frequencies for index in members]
+        if len(set(sizes)) > 1:
+            found = _near(fingerprints[members, 0], np.array(sizes), POINTING_RADIUS, POINTING_CANDIDATES)
+            pairs.update((members[first], members[second]) for first, second in found)
+    return [(samples[first], samples[second]) for first, second in sorted(pairs)]
+
+
+def _near(points: Floats, origins: Indices, radius: float, candidates: int) -> list[tuple[int, int]]:
+    """Each point with its nearest few, as ascending pairs of indices."""
     from scipy.spatial import KDTree  # Slow to import, and of no use to the rest of the builder.
 
     # A tree is only quick in few dimensions, so it searches the principal axes. That never adds distance.
-    centred = fingerprints - fingerprints.mean(axis=0)
+    centred = points - points.mean(axis=0)
     projected = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, -PROJECTED_AXES:]
     scale = np.sqrt(likeness.FINGERPRINT_LENGTH)
-    _, nearest = KDTree(projected).query(
-        projected, 4 * NEIGHBOURS, eps=0.2, distance_upper_bound=WIDE_RADIUS * scale
-    )
-    origins = np.unique([f"{each.array.block} {each.sheet.id}" for each in samples], return_inverse=True)[1]
+    _, nearest = KDTree(projected).query(projected, candidates, eps=0.2, distance_upper_bound=radius * scale)
     distances = np.full(nearest.shape, np.inf)
     for rank, others in enumerate(nearest.T):
-        own = np.flatnonzero((others < len(samples)) & (others != np.arange(len(samples))))
-        apart = np.linalg.norm(fingerprints[own] - fingerprints[others[own]], axis=1) / scale
-        radius = np.where(origins[own] == origins[others[own]], NARROW_RADIUS, WIDE_RADIUS)
-        distances[own, rank] = np.where(apart <= radius, apart, np.inf)
-    pairs = {
-        (min(own, int(nearest[own, rank])), max(own, int(nearest[own, rank])))
-        for own, ranks in enumerate(np.argsort(distances, axis=1, kind="stable")[:, :NEIGHBOURS].tolist())
-        for rank in ranks
-        if distances[own, rank] < np.inf
-    }
-    return [(samples[first], samples[second]) for first, second in sorted(pairs)]
+        own = np.flatnonzero((others < len(points)) & (others != np.arange(len(points))))
+        apart = np.linalg.norm(points[own] - points[others[own]], axis=1) / scale
+        limit = np.where(origins[own] == origins[others[own]], NARROW_RADIUS, radius)
+        distances[own, rank] = np.where(apart <= limit, apart, np.inf)
+    own, ranks = np.nonzero((distances < np.inf) & (distances.argsort(kind="stable").argsort() < NEIGHBOURS))
+    return [(min(pair), max(pair)) for pair in zip(own.tolist(), nearest[own, ranks].tolist(), strict=True)]
 
 
 def _fingerprints(workspace: Workspace, arrays: Sequence[StoredArray], progress: Progress) -> Floats:
@@ -101,7 +114,7 @@ def _fingerprints(workspace: Workspace, arrays: Sequence[StoredArray], progress:
     new = [array for array in arrays if array.digest.encode() not in known]
     store = workspace.store
     for done, found in enumerate(
-        map_samples(lambda array: likeness.fingerprint(store.read(array)), new, store)
+        map_samples(lambda array: likeness.fingerprints(store.read(array)), new, store)
     ):
         known[new[done].digest.encode()] = found
         progress("Looking for duplicates", done + 1, len(new))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lofar_curator.model.datasets import ROAD_ANOMALY_GROUPS, ROAD_NORMAL_GROUPS, SPLITS, Layout, Member
+from lofar_curator.model.labels import class_key
 from lofar_curator.model.names import ADDER_SUFFIX, file_name
 from lofar_curator.model.spectrogram import Spectrogram
 
@@ -142,7 +143,10 @@ def _texts(values: list[str]) -> NDArray[Any]:
 
 
 def _road_names(member: Member) -> list[str]:
-    return sorted(name.replace("-", "_") for name in member.label.classes)
+    return sorted(
+        class_key(name) if class_key(name) in ROAD_CLASSES else name.replace("-", "_")
+        for name in member.label.classes
+    )
 
 
 def _road_texts(values: list[str]) -> NDArray[np.bytes_]:

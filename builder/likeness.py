@@ -1,46 +1,67 @@
 """Telling whether two spectrograms are one recording that came by two routes.
 
-Stations that see the same storm look alike, but their receivers' noise is their own. So a coarse
-`fingerprint` proposes pairs, and `same_recording` accepts those whose noise goes up and down together.
+Stations that see the same storm look alike, but their receivers' noise is their own. So coarse
+`fingerprints` propose pairs, and `same_recording` accepts those whose noise goes up and down together.
 """
 
 import numpy as np
 
 from lofar_curator.adder_plots.resample import resize
-from lofar_curator.model.spectrogram import Floats, Spectrogram, parallel_hands
+from lofar_curator.model.spectrogram import Floats, Indices, Mask, Spectrogram, parallel_hands
 
-TIME_CELLS, FREQUENCY_CELLS = 8, 16
-FINGERPRINT_LENGTH = 2 * (TIME_CELLS + FREQUENCY_CELLS)
-_POINTS = (32, 96)
+FINGERPRINT_LENGTH = 48
+_SUBBANDS, _TIMES = 96, 32
+# ADDER scales each series by this percentile, so it is the one level that an extract keeps exactly.
+_PEAK = 0.995
 
 # The share of steps that agree, less the share that differ: 0 for independent noise, 1 for a copy.
-AGREEMENT = 0.4
-FEWEST_STEPS = 60
+AGREEMENT = 0.35
+STRICT_AGREEMENT = 0.8
+FEWEST_STEPS = 30
 _ROUNDING = 1e-5
 
 
-def fingerprint(spectrogram: Spectrogram) -> Floats:
-    """The bandpass and the drift of XX and YY, as logarithms. Gain, size and interference hardly move it."""
+def fingerprints(spectrogram: Spectrogram) -> Floats:
+    """(2, length), as logarithms of XX and YY that no gain changes.
+
+    The first is the typical bandpass and drift, which resampling keeps. The second is the bandpass of
+    the peaks, which quantising keeps.
+    """
     amplitude = spectrogram.amplitude
-    times, frequencies = (
-        ((np.arange(new) + 0.5) * old / new).astype(np.intp)
-        for old, new in zip(amplitude.shape, _POINTS, strict=False)
-    )
     hands = parallel_hands(spectrogram.polarisations) or [0]
-    points = amplitude.take(times, axis=0).take(frequencies, axis=1).transpose(2, 1, 0)[[hands[0], hands[-1]]]
-    level = np.log(np.maximum(points, np.finfo(np.float32).tiny))
-    spectrum = _median(level)
-    bandpass = _median(spectrum.reshape(2, FREQUENCY_CELLS, -1))
-    drift = _median((level - spectrum[..., None]).transpose(0, 2, 1).reshape(2, TIME_CELLS, -1))
-    found: Floats = np.nan_to_num(np.concatenate([bandpass - _median(bandpass)[:, None], drift], axis=1))
-    return found.ravel()
+    series = amplitude.take(_spread(amplitude.shape[1], _SUBBANDS), axis=1).transpose(2, 1, 0)[
+        [hands[0], hands[-1]]
+    ]
+    level = _logarithm(series[..., _spread(len(amplitude), _TIMES)])
+    spectrum = _quantile(level)
+    drift = _quantile((level - spectrum[..., None]).transpose(0, 2, 1).reshape(2, 8, -1))
+    typical = np.concatenate([_bandpass(spectrum, 16), drift], axis=1)
+    peaks = _bandpass(_logarithm(_quantile(series, _PEAK)), 24)
+    found: Floats = np.nan_to_num(np.stack([typical, peaks]))
+    return found.reshape(2, FINGERPRINT_LENGTH)
 
 
-def _median(values: Floats) -> Floats:
-    """Along the last axis, leaving NaN out. `np.nanmedian` takes ten times as long."""
-    ordered = np.sort(values, axis=-1)
-    middle = np.maximum(values.shape[-1] - np.isnan(ordered).sum(axis=-1, keepdims=True) - 1, 0) // 2
-    return np.take_along_axis(ordered, middle, axis=-1)[..., 0]
+def _spread(old: int, new: int) -> Indices:
+    return ((np.arange(new) + 0.5) * old / new).astype(np.intp)
+
+
+def _logarithm(values: Floats) -> Floats:
+    return np.asarray(np.log(np.maximum(values, np.finfo(np.float32).tiny)), np.float32)
+
+
+def _bandpass(spectrum: Floats, cells: int) -> Floats:
+    bandpass = _quantile(spectrum.reshape(2, cells, -1))
+    return bandpass - _quantile(bandpass)[:, None]
+
+
+def _quantile(values: Floats, share: float = 0.5) -> Floats:
+    """The nearest value along the last axis, leaving NaN out. `np.nanquantile` takes far longer."""
+    ordered = np.sort(values.reshape(-1, values.shape[-1]))
+    last = np.full(len(ordered), values.shape[-1] - 1)
+    gappy = np.isnan(ordered[:, -1])
+    last[gappy] -= np.isnan(ordered[gappy]).sum(axis=1)
+    found: Floats = ordered[np.arange(len(ordered)), np.rint(np.maximum(last, 0) * share).astype(np.intp)]
+    return found.reshape(values.shape[:-1])
 
 
 def same_recording(first: Spectrogram, second: Spectrogram) -> bool:
@@ -51,25 +72,43 @@ def same_recording(first: Spectrogram, second: Spectrogram) -> bool:
         _steps(each.amplitude, chosen[:both], shape)
         for each, chosen in zip((first, second), hands, strict=True)
     )
-    # Coarse quantisation flattens most steps. Those that remain, in the coarser of the two, are the evidence.
+    fine, coarse = sorted((one, other), key=lambda steps: int(np.count_nonzero(steps[:, ::4] == 0)))
+    terraced = np.mean(coarse[:, ::4] == 0) > 0.5
+    if terraced and np.mean(fine[:, ::4] == 0) < 0.5:
+        # Quantising has flattened the noise, except where it tips a value from one level to the next.
+        beside = (fine[..., :-4] + fine[..., 1:-3] + fine[..., 3:-1] + fine[..., 4:]) / 4
+        own = np.asarray(fine[..., 2:-2] - beside, np.float32)
+        tipped = _noise_sized(fine[..., 2:-2]) & _noise_sized(own) & (np.abs(coarse[..., 2:-2]) > 0)
+        return _agree(own[tipped], coarse[..., 2:-2][tipped])
+    # Differences between the hands, and between subbands, remove what an unpolarised or broadband sky adds.
+    one, other = (_rounded(np.diff(steps[0] - steps[1] if both > 1 else steps[0])) for steps in (one, other))
     usable = _noise_sized(one) & _noise_sized(other)
-    evidence = min(int(np.count_nonzero(steps[usable])) for steps in (one, other))
-    agreement = float(np.sum(np.sign(one[usable]) * np.sign(other[usable]))) / max(evidence, 1)
-    return bool(evidence >= FEWEST_STEPS and agreement > AGREEMENT + 3 / np.sqrt(evidence))
+    # With one hand and no noise left, the edges of a shared storm can pass for a copy's.
+    return _agree(one[usable], other[usable], STRICT_AGREEMENT if terraced and both == 1 else AGREEMENT)
 
 
 def _steps(amplitude: Floats, hands: list[int], shape: tuple[int, int]) -> Floats:
-    """What changes from one time to the next, once all that an unpolarised or broadband sky adds is gone."""
-    power = resize(np.stack([amplitude[..., hand] for hand in hands], axis=-1), shape)
+    """(hand, time, frequency): the logarithm of the change from each time to the next."""
+    planes = np.stack([resize(amplitude[..., hand, None], shape)[..., 0] for hand in hands])
     with np.errstate(all="ignore"):
-        level = np.log(power[..., 0] / power[..., 1] if len(hands) > 1 else power[..., 0])
-        steps: Floats = np.diff(np.diff(level, axis=0), axis=1).ravel()
+        return _rounded(np.log(planes[:, 1:] / planes[:, :-1]))
+
+
+def _rounded(steps: Floats) -> Floats:
     steps[np.abs(steps) < _ROUNDING] = 0
     return steps
 
 
-def _noise_sized(steps: Floats) -> np.ndarray:
+def _noise_sized(steps: Floats) -> Mask:
     """Larger steps are interference, which neighbouring stations share."""
     sizes = np.abs(steps)
-    moving = sizes[::3][sizes[::3] > 0]
-    return sizes <= (2 * np.median(moving) if len(moving) else 0)
+    some = sizes.ravel()[:: 1 + 2 * (sizes.size // 10_000)]
+    moving = some[some > 0]
+    return sizes <= (2.5 * np.median(moving) if len(moving) else 0)
+
+
+def _agree(one: Floats, other: Floats, needed: float = AGREEMENT) -> bool:
+    """Whether the signs agree by more than is `needed`, and by three standard errors on top."""
+    evidence = min(int(np.count_nonzero(steps)) for steps in (one, other))
+    agreement = float(np.sum(np.sign(one) * np.sign(other)))
+    return evidence >= FEWEST_STEPS and agreement > needed * evidence + 3 * evidence**0.5

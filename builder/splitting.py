@@ -14,6 +14,8 @@ COST_OF_LACKING = np.array([40.0, 10.0, 20.0])
 WEIGHT_OF_SIZE = 20
 PASSES = 6
 SWAP_PARTNERS = 200
+# With few observations a search can get stuck, and trying again is cheap.
+RESTART_BUDGET = 400
 
 
 def assign(
@@ -38,31 +40,35 @@ def assign(
         return dict(settled)
     columns = sorted({word for tally in tallies.values() for word in tally})
     counts = np.array([[tallies[group][word] for word in columns] for group in groups], np.float64)
-    targets = np.tile(np.array(shares)[:, None], len(columns))
-    if normal_train and shares[0] < 1:
-        anomalous = np.array([word not in ("", State.NORMAL) for word in columns])
-        targets[:, anomalous] = np.array([0, *shares[1:]])[:, None] / (1 - shares[0])
+    lacking = np.tile(COST_OF_LACKING[:, None], len(columns))
+    if normal_train:
+        lacking[0, [word not in ("", State.NORMAL) for word in columns]] = 0
     fixed = np.array(
         [next((SPLITS.index(settled[name]) for name in group if name in settled), -1) for group in groups]
     )
-    chosen = _Search(counts, targets, np.random.default_rng(seed)).run(fixed)
+    rng = np.random.default_rng(seed)
+    searches = [
+        _Search(counts, np.array(shares), lacking, rng)
+        for _ in range(np.clip(RESTART_BUDGET // len(groups), 1, 8))
+    ]
+    _, chosen = min((search.run(fixed) for search in searches), key=lambda outcome: outcome[0])
     return {
         name: SPLITS[split] for group, split in zip(groups, chosen, strict=True) for name in group
     } | dict(settled)
 
 
 class _Search:
-    """`counts` is (group, column) and `targets` is (split, column). Column 0 is the size of a group."""
+    """`counts` is (group, column) and `lacking` is (split, column). Column 0 is the size of a group."""
 
-    def __init__(self, counts: Doubles, targets: Doubles, rng: np.random.Generator) -> None:
+    def __init__(self, counts: Doubles, shares: Doubles, lacking: Doubles, rng: np.random.Generator) -> None:
         self.portions = counts / np.maximum(counts.sum(axis=0), 1)
-        self.targets, self.rng = targets, rng
+        self.shares, self.lacking, self.rng = shares, lacking, rng
         self.weights = np.where(counts.any(axis=0), 1.0, 0.0) * [WEIGHT_OF_SIZE, *[1] * (counts.shape[1] - 1)]
-        self.allowed = np.flatnonzero(targets[:, 0] > 0)
-        self.held = np.zeros(targets.shape)
+        self.allowed = np.flatnonzero(shares > 0)
+        self.held = np.zeros(lacking.shape)
 
-    def run(self, fixed: Indices) -> Indices:
-        """Place the groups with the rarest classes first, then move and swap for as long as that helps."""
+    def run(self, fixed: Indices) -> tuple[float, Indices]:
+        """The cost and each group's split. Rare classes are placed first; then groups move and swap."""
         split = fixed.copy()
         np.add.at(self.held, split[split >= 0], self.portions[split >= 0])
         free = self.rng.permutation(np.flatnonzero(split < 0))
@@ -79,20 +85,19 @@ class _Search:
                 )
             if (split == before).all():
                 break
-        return split
+        return round(float(self._cost(self.allowed, self.held[self.allowed]).sum()), 9), split
+
+    def _cost(self, splits: Indices, held: Doubles) -> Doubles:
+        share = self.shares[splits, None]
+        misfit = (held - share) ** 2 / np.maximum(share, 0.1) + (held < 1e-9) * self.lacking[splits]
+        cost: Doubles = (misfit * self.weights).sum(axis=1)
+        return cost
 
     def _change(self, splits: Indices, added: Doubles) -> Doubles:
         """How the cost changes when each of `splits` gains its row of `added`."""
-
-        def cost(held: Doubles) -> Doubles:
-            target = self.targets[splits]
-            lacking = (held < 1e-9) * (target > 0) * COST_OF_LACKING[splits, None]
-            total: Doubles = (((held - target) ** 2 / np.maximum(target, 0.1) + lacking) * self.weights).sum(
-                axis=1
-            )
-            return total
-
-        return np.round(cost(self.held[splits] + added) - cost(self.held[splits]), 9)
+        return np.round(
+            self._cost(splits, self.held[splits] + added) - self._cost(splits, self.held[splits]), 9
+        )
 
     def _place(self, group: int) -> int:
         best = int(self.allowed[np.argmin(self._change(self.allowed, self.portions[group]))])

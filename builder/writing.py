@@ -36,12 +36,16 @@ def write_dataset(
     render = Renderer(store, recipe, members)
     digest = ContentDigest(manifest.classes, recipe.view or "linear")
     groups = arrangement.groups(members)
-    example = arrangement.planes(render(members[0]))
+    example = arrangement.planes(render(min(members, key=lambda member: member.array.missing_share)))
+    shuffles = {name: _shuffling_helps(plane) for name, plane in example.items()}
     rows = [(path, row, member) for path, listed in groups.items() for row, member in enumerate(listed)]
 
     def pack(item: tuple[str, int, Member]) -> dict[str, _Chunk]:
         planes = arrangement.planes(render(item[2]))
-        return {name: _Chunk(row_digest(plane), _deflate(plane)) for name, plane in planes.items()}
+        return {
+            name: _Chunk(row_digest(plane), _deflate(plane, shuffle=shuffles[name]))
+            for name, plane in planes.items()
+        }
 
     with h5py.File(output, "w") as file:
         targets = {}
@@ -51,7 +55,9 @@ def write_dataset(
                 group[name] = values
                 digest.add_column(f"{path}/{name}", values)
             for name, plane in example.items():
-                targets[path, name] = _create_planes(group, name, len(listed), plane).id
+                targets[path, name] = _create_planes(
+                    group, name, len(listed), plane, shuffle=shuffles[name]
+                ).id
                 digest.begin(f"{path}/{name}", (len(listed), *plane.shape))
             for name in group:
                 group[name].attrs["description"] = arrangement.NOTES[name]
@@ -66,7 +72,9 @@ def write_dataset(
     return digest.result()
 
 
-def _create_planes(group: h5py.Group, name: str, rows: int, like: NDArray[Any]) -> h5py.Dataset:
+def _create_planes(
+    group: h5py.Group, name: str, rows: int, like: NDArray[Any], *, shuffle: bool
+) -> h5py.Dataset:
     return group.create_dataset(
         name,
         (rows, *like.shape),
@@ -74,14 +82,19 @@ def _create_planes(group: h5py.Group, name: str, rows: int, like: NDArray[Any]) 
         chunks=(1, *like.shape),
         maxshape=(None, *like.shape),  # An empty dataset can only have chunks if it may grow.
         compression="gzip",
-        shuffle=like.itemsize > 1,
+        shuffle=shuffle,
     )
 
 
-def _deflate(plane: NDArray[Any]) -> bytes:
-    """What HDF5's shuffle and gzip filters would store."""
+def _deflate(plane: NDArray[Any], *, shuffle: bool) -> bytes:
+    """What HDF5's gzip filter would store, after its shuffle filter or without."""
     by_byte = np.ascontiguousarray(plane).view(np.uint8).reshape(-1, plane.itemsize)
-    return isal_zlib.compress(np.ascontiguousarray(by_byte.T).data, 1)
+    return isal_zlib.compress(np.ascontiguousarray(by_byte.T if shuffle else by_byte).data, 2)
+
+
+def _shuffling_helps(plane: NDArray[Any]) -> bool:
+    """It does for noise, but hides values that repeat, as XY and YX usually do."""
+    return len(_deflate(plane, shuffle=True)) < len(_deflate(plane, shuffle=False))
 
 
 def _attributes(manifest: Manifest, digest: str) -> dict[str, Any]:

@@ -28,10 +28,10 @@ def simulate(seed=1, *, stations=4, times=24, subbands=12, name=None):
     return observation
 
 
-def fill(workspace, observations, *, labelled=False):
+def fill(workspace, observations, *, labelled=False, part=""):
     """Put simulated observations straight into a workspace, which is quicker than through files."""
     for observation in observations:
-        stations, name = observation.stations, SheetName(observation.name)
+        stations, name = observation.stations, SheetName(observation.name, 0, part)
         axes = (np.tile(axis, (len(stations), 1)) for axis in (observation.times, observation.frequencies))
         with workspace.store.scratch() as scratch:
             arrays = workspace.store.write(

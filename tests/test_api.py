@@ -140,3 +140,40 @@ def test_no_generated_request_gives_a_server_error(filled, tmp_path):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stdout
     assert check(filled).problems == []
+
+
+def test_all_matches_means_those_that_were_listed(filled):
+    samples = filled.samples()
+    filled.label(samples[:2], "lightning")
+    as_of = filled.label(samples[2:], "unknown").id
+    filled.merge_class("unknown", "lightning")
+    with Server(filled.path) as server, server.client() as client:
+        client.post(
+            "/api/labels", json={"matching": {"class": ["lightning"]}, "as_of": as_of, "labels": ["normal"]}
+        )
+        assert (
+            client.post("/api/labels", json={"matching": {"sample": []}, "labels": ["normal"]}).status_code
+            == 422
+        )
+    assert len(filled.samples(states="normal")) == 2
+
+
+def test_each_class_has_its_own_recheck(served, client, names):
+    served[0].label(names[0], ["lightning", "data_loss"])
+    client.post("/api/rechecks", json={"name": "lightning", "confirmed": names[:1]}).raise_for_status()
+    assert [len(served[0].samples(classes=name, rechecked=False)) for name in ("lightning", "data_loss")] == [
+        0,
+        1,
+    ]
+
+
+def test_a_fresh_tab_does_not_undo_another_tabs_change(served, client, names):
+    client.post("/api/labels", json={"samples": names, "labels": ["normal"], "client": "one"})
+    assert client.post("/api/undo", json={"client": "other"}).status_code == 404
+    assert len(label_words(served[0])) == len(names)
+
+
+def test_a_long_recipe_reaches_its_job(client):
+    recipe = {"filter": {"samples": [f"L{number}_SAP000_CS001HBA0" for number in range(20_000)]}}
+    assert client.post("/api/datasets", json={"recipe": recipe, "dry_run": True}).json()["state"] == "running"
+    client.post("/api/jobs/build/cancel")

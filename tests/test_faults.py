@@ -94,9 +94,10 @@ def test_a_killed_build_leaves_no_partial_file(labelled):
         assert [version.number for version in list_versions(victim)] == [1]
 
 
-def test_a_killed_score_run_changes_no_label(labelled):
-    for victim in kill_repeatedly(labelled, "lofar-curate", "score", "WS", "--steps", "5"):
-        assert victim.samples() == labelled.samples()
+def test_a_killed_score_run_changes_no_label(workspace):
+    fill(workspace, [simulate(seed) for seed in range(3)], labelled=True)
+    for victim in kill_repeatedly(workspace, "lofar-curate", "score", "WS", "--steps", "5"):
+        assert victim.samples() == workspace.samples()
 
 
 def keep_labelling(client, name, acknowledged, stop):

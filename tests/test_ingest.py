@@ -11,7 +11,7 @@ import pytest
 
 from lofar_curator import CuratorError
 from lofar_curator.demo.extract import write_extract
-from lofar_curator.demo.measurement_set import write_subbands
+from lofar_curator.demo.measurement_set import band_contents, write_set, write_subbands
 from lofar_curator.ingest import ingest
 from lofar_curator.ingest.options import parse_duration
 from lofar_curator.workers import Crash, Workers
@@ -121,3 +121,60 @@ def test_durations(text, seconds):
 def test_what_is_no_duration(text):
     with pytest.raises(CuratorError, match="not a duration"):
         parse_duration(text)
+
+
+def anonymous(subband=0, pointing=(1.0, 0.5), gain=1):
+    observation = simulate(subbands=4)
+    observation.amplitude *= gain
+    contents = band_contents(observation, slice(subband, subband + 1))
+    contents.observation_id, contents.pointings = None, [pointing]
+    return contents
+
+
+def digests(workspace):
+    return {each.name: each.array.digest for each in workspace.samples()}
+
+
+def test_pointings_without_an_id_keep_their_numbers(workspace, tmp_path):
+    first, second = (
+        write_set(tmp_path / f"{n}.ms", anonymous(pointing=(3.0 - n, 0.5), gain=n)) for n in (1, 2)
+    )
+    ingest(workspace, first, workers=1)
+    alone = digests(workspace)
+    ingest(workspace, second, workers=1)
+    both = digests(workspace)
+    assert (len(both), alone.items() <= both.items()) == (8, True)
+    assert ingest(workspace, second, replace=True, workers=1).replaced == []
+    assert digests(workspace) == both
+
+
+def test_a_later_subband_without_an_id_joins_its_observation_though_it_starts_late(workspace, tmp_path):
+    late = anonymous(1)
+    late.keep_rows(slice(4, None))
+    for number, contents in enumerate((anonymous(0), late)):
+        ingest(workspace, write_set(tmp_path / f"{number}.ms", contents), workers=1)
+    assert (len(workspace.samples()), widths(workspace)) == (4, {2})
+
+
+@pytest.mark.parametrize("segment", [None, 120])
+def test_an_earlier_scan_that_arrives_later_renames_nothing(workspace, tmp_path, segment):
+    scans = [band_contents(simulate(seed, name="L1"), slice(0, 1)) for seed in (1, 1)]
+    scans[1].columns["TIME"] -= 20_000
+    scans[1].columns["SCAN_NUMBER"] += 1
+    scans[1].columns["DATA"] *= 2
+    ingest(workspace, write_set(tmp_path / "later.ms", scans[0]), segment=segment, workers=1)
+    before = digests(workspace)
+    report = ingest(
+        workspace, write_set(tmp_path / "earlier.ms", scans[1]), segment=segment, replace=True, workers=1
+    )
+    assert (report.problems, report.replaced, len(report.added)) == ([], [], len(before))
+    assert before.items() <= digests(workspace).items()
+
+
+def test_replace_takes_new_flags(workspace, tmp_path):
+    contents = anonymous()
+    ingest(workspace, write_set(tmp_path / "a.ms", contents), workers=1)
+    contents.columns["FLAG"][:] = True
+    ingest(workspace, write_set(tmp_path / "b.ms", contents), replace=True, workers=1)
+    data = workspace.spectrogram(workspace.samples()[0])
+    assert (data.flagged | data.missing).all()

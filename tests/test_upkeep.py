@@ -68,3 +68,10 @@ def test_a_backup_taken_while_people_label_restores_to_one_moment(filled, tmp_pa
         assert check(restored).problems == []
         labels = label_words(restored)
         assert (len(labels), len(set(labels.values()))) == (18, 1)
+
+
+@pytest.mark.parametrize("stem", ["flagged", "times", "frequencies"])
+def test_check_covers_flags_and_axes(filled, stem):
+    file = next(filled.store.folder.glob(f"*/{stem}.npy"))
+    file.write_bytes(file.read_bytes()[:-1] + b"\x55")
+    assert len(check(filled).problems) == 1

@@ -15,6 +15,7 @@ api = APIRouter(tags=["history"])
 
 class Status(BaseModel):
     last_change: int
+    data_version: str
 
 
 class Undo(Write):
@@ -25,7 +26,7 @@ class Undo(Write):
 def status(state: Shared) -> Status:
     """The newest change, which pages watch to learn of other people's work."""
     with state.read() as transaction:
-        return Status(last_change=transaction.last_change())
+        return Status(last_change=transaction.last_change(), data_version=state.data_version(transaction))
 
 
 @api.get("/history")

@@ -34,6 +34,7 @@ class Labelling(Guarded):
 
 
 class Recheck(Guarded):
+    name: Name = Field(description="The class of the pass, or normal.")
     confirmed: list[Name] = Field([], description="Their labels stand.")
     wrong: list[Name] = Field([], description="These become unsure.")
 
@@ -60,6 +61,11 @@ def label(state: Shared, body: Labelling) -> Written:
     if (body.samples is None) == (body.matching is None):
         raise InvalidError("give either `samples` or `matching`")
 
+    if body.matching and [] in body.matching.model_dump(exclude_unset=True).values():
+        raise InvalidError(
+            "an empty list in `matching` would match every sample; leave it out if you mean that"
+        )
+
     def work(edit: Edit) -> None:
         if body.matching is None:
             ids = samples.ids_of(edit, body.samples or [])
@@ -78,7 +84,7 @@ def recheck(state: Shared, body: Recheck) -> Written:
     def work(edit: Edit) -> None:
         confirmed, wrong = samples.ids_of(edit, body.confirmed), samples.ids_of(edit, body.wrong)
         body.check(edit, confirmed + wrong)
-        rechecks.record(edit, confirmed, wrong)
+        rechecks.record(edit, body.name, confirmed, wrong)
 
     return state.write(body, ChangeKind.REVIEW, work)
 

@@ -79,6 +79,7 @@ class SheetDetail(BaseModel):
     start: datetime | None
     verified: bool
     seen: Seen
+    data_version: str
     samples: list[SampleOut]
     hints: list[SheetHint]
     previous: str | None
@@ -158,6 +159,7 @@ def get_sheet(state: Shared, name: Name) -> SheetDetail:
             start=sheet.start,
             verified=sheet.verified,
             seen=transaction.last_change(),
+            data_version=state.data_version(transaction),
             samples=[SampleOut.of(each) for each in members],
             hints=hints,
             previous=previous,

@@ -91,6 +91,7 @@ def _create_data_tables() -> None:
         sa.Column("start", sa.Double),
         _required("verified", sa.Boolean),
         sa.Column("baseline_rows", sa.JSON),
+        sa.Column("extent", sa.JSON),
         unique=("name",),
         indexed=("observation",),
     )

@@ -68,8 +68,9 @@ class Jobs:
                 "arguments": arguments,
                 "author": author,
             }
-            command = [sys.executable, "-P", "-m", __name__, json.dumps(order)]
+            command = [sys.executable, "-P", "-m", __name__]
             process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+            print(json.dumps(order), file=process.stdin, flush=True)
             self._jobs[name] = job = _Job(process)
             threading.Thread(target=job.follow, daemon=True).start()
             return job.status
@@ -118,4 +119,4 @@ def _work(order: Mapping[str, Any]) -> None:
 
 
 if __name__ == "__main__":
-    _work(json.loads(sys.argv[1]))
+    _work(json.loads(sys.stdin.readline()))

@@ -8,7 +8,7 @@ import fcntl
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -35,6 +35,14 @@ def data_digest(amplitude: Floats) -> str:
     return digest.hexdigest()
 
 
+def _block_name(digests: Iterable[str], files: Mapping[str, NDArray[Any]]) -> str:
+    contents = xxhash.xxh3_128("".join(digests).encode())
+    for stem in ("times", "frequencies", "flagged"):
+        if stem in files:
+            contents.update(files[stem].data)
+    return contents.hexdigest()
+
+
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -55,6 +63,17 @@ class Store:
         times, frequencies = files["times"][array.row], files["frequencies"][array.row]
         return Spectrogram(amplitude, flagged, times, frequencies, array.polarisations)
 
+    def blocks(self) -> list[str]:
+        return sorted(folder.name for folder in self.folder.glob("*/") if folder.name != "scratch")
+
+    def is_intact(self, name: str, *, quick: bool = False) -> bool:
+        """Whether a block opens and, unless `quick`, still holds what its name says."""
+        try:
+            files = self._map(name)
+        except WorkspaceError:
+            return False
+        return quick or _block_name(map(data_digest, files["amplitude"]), files) == name
+
     def release(self) -> None:
         """Unmap every block, so that what was read stops counting as this process's memory."""
         self._open.cache_clear()
@@ -68,10 +87,7 @@ class Store:
         if block.flagged is not None and block.flagged.any():
             files["flagged"] = np.packbits(block.flagged.reshape(len(block.flagged), -1), axis=1)
         digests = [data_digest(amplitude) for amplitude in block.amplitude]
-        contents = xxhash.xxh3_128("".join(digests).encode())
-        for values in files.values():
-            contents.update(values.data)
-        name = contents.hexdigest()
+        name = _block_name(digests, files)
         if not (self.folder / name).exists():
             self._place(name, files | {"amplitude": np.ascontiguousarray(block.amplitude)}, scratch)
         _, n_times, n_frequencies, _ = block.amplitude.shape

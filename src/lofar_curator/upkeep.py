@@ -8,15 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lofar_curator.catalogue import datasets, integrity, samples, sheets
+from lofar_curator.catalogue.sheets import Source
 from lofar_curator.errors import ConflictError, WorkspaceError
 from lofar_curator.files import sync
+from lofar_curator.model.names import SheetName
 from lofar_curator.model.progress import Progress, silent
 from lofar_curator.model.records import Sample
 from lofar_curator.model.wording import count, some
-from lofar_curator.store import data_digest
 from lofar_curator.workspace import CATALOGUE_FILE, SETTINGS_FILE, Workspace
-
-UNMAP_EVERY = 64
 
 
 @dataclass
@@ -40,18 +39,11 @@ def check(workspace: Workspace, *, quick: bool = False, progress: Progress = sil
     by_block: dict[str, list[Sample]] = defaultdict(list)
     for sample in listed:
         by_block[sample.array.block].append(sample)
-    done = 0
-    for block, members in by_block.items():
-        if damaged := _damaged(workspace, members, quick):
-            origins = sorted({source.path for sheet, source in sources if sheet == damaged[0].sheet.name})
-            again = f", or delete it and ingest {some(origins, 1)} again with --replace" if origins else ""
-            findings.problems.append(
-                f"the data of {some((each.name for each in damaged), 2)} are missing or altered; "
-                "their labels are safe. "
-                f"Restore {workspace.store.folder / block} from a backup{again}"
-            )
-        done += len(members)
-        progress("Checking arrays", done, len(listed))
+    blocks = sorted({*by_block, *workspace.store.blocks()})
+    for done, block in enumerate(blocks, start=1):
+        if not workspace.store.is_intact(block, quick=quick):
+            findings.problems.append(_explain(workspace.store.folder / block, by_block[block], sources))
+        progress("Checking arrays", done, len(blocks))
 
     for version in versions:
         if not (workspace.path / version.path).is_file():
@@ -65,18 +57,15 @@ def check(workspace: Workspace, *, quick: bool = False, progress: Progress = sil
     return findings
 
 
-def _damaged(workspace: Workspace, members: list[Sample], quick: bool) -> list[Sample]:
-    damaged = []
-    for number, sample in enumerate(members):
-        if number % UNMAP_EVERY == 0:
-            workspace.store.release()
-        try:
-            amplitude = workspace.spectrogram(sample).amplitude
-        except (WorkspaceError, IndexError):
-            return members
-        if not quick and data_digest(amplitude) != sample.array.digest:
-            damaged.append(sample)
-    return damaged
+def _explain(block: Path, members: list[Sample], sources: list[tuple[SheetName, Source]]) -> str:
+    if not members:
+        return f"{block} is damaged. No sample uses it, but an old dataset version may; restore or delete it"
+    origins = sorted({source.path for sheet, source in sources if sheet == members[0].sheet.name})
+    again = f", or delete it and ingest {some(origins, 1)} again with --replace" if origins else ""
+    return (
+        f"the arrays of {some((each.name for each in members), 2)} are missing or altered; their labels are safe. "
+        f"Restore {block} from a backup{again}"
+    )
 
 
 def backup(workspace: Workspace, destination: str | os.PathLike[str], progress: Progress = silent) -> Path:
@@ -106,6 +95,6 @@ def backup(workspace: Workspace, destination: str | os.PathLike[str], progress: 
 
 
 def _finished_files(workspace: Workspace) -> list[Path]:
-    blocks = [folder for folder in workspace.store.folder.glob("*/") if folder.name != "scratch"]
+    blocks = [workspace.store.folder / name for name in workspace.store.blocks()]
     found = (file for folder in (*blocks, workspace.models, workspace.datasets) for file in folder.rglob("*"))
     return [file for file in found if file.is_file() and not file.name.endswith(".partial")]

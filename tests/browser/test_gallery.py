@@ -57,3 +57,10 @@ def test_a_recheck_pass_resumes_where_it_stopped(large, new_tab):
     tomorrow.press("f").sees("24 to go").ready().press("z").sees("52 to go").ready()
     tomorrow.press("f").sees("24 to go").ready().press("f").sees("has been checked")
     tomorrow.open("recheck").click("Start again").sees("0 / 78")
+
+
+def test_in_a_recheck_another_class_replaces_the_one_being_checked(filled, tab):
+    first, second = filled.samples()[:2]
+    filled.label([first, second], ["solar_storm", "data_loss"])
+    tab.open("recheck?name=solar_storm").press("Space", "4", "f").sees("has been checked")
+    assert list(label_words(filled).values()) == ["data_loss;lightning", "data_loss;solar_storm"]

@@ -44,7 +44,9 @@ def test_a_change_whose_answer_is_lost_is_not_done_twice(filled, tab):
 def test_a_stale_write_is_a_conflict(filled, new_tab, choice, winner):
     one, other = new_tab(), new_tab()
     other.tolerated.append("409")
-    other.page.route("**/api/status", lambda route: route.fulfill(json={"last_change": 0}))
+    other.page.route(
+        "**/api/status", lambda route: route.fulfill(json={"last_change": 0, "data_version": ""})
+    )
     for tab, name in ((one, "a"), (other, "b")):
         tab.open("sheet").press("@").type(name).press("Enter").sees(name, "#who")
 
@@ -61,3 +63,35 @@ def test_another_persons_labels_appear_and_z_leaves_them_alone(filled, new_tab):
     other.press("4").saved()
     one.sees("lightning", ".tile >> nth=0").press("z").sees("Undid", "#toast")
     assert list(label_words(filled).values()) == ["lightning"]
+
+
+def test_a_slow_refresh_does_not_hide_a_saved_label(filled, tab):
+    held = []
+    tab.open("sheet").page.route("**/api/sheet?*", lambda route: held.append((route, route.fetch())), times=1)
+    filled.label(filled.samples()[-1], "unsure")
+    while not held:
+        tab.page.wait_for_timeout(100)
+    tab.press("4").saved()
+    held[0][0].fulfill(response=held[0][1])
+    tab.page.wait_for_timeout(300)
+    tab.sees("lightning", ".tile.cursor").press("f").saved()
+    assert len(filled.samples(classes="lightning")) == 1
+
+
+def test_unsent_labels_still_show_after_a_reload(filled, tab):
+    tab.tolerated.append("503")
+    full = {"error": {"code": "unavailable", "message": "the disk is full"}}
+    tab.open("sheet").page.route("**/api/labels", lambda route: route.fulfill(status=503, json=full))
+    tab.press("4").sees("the disk is full", "#banners").page.reload()
+    tab.ready().sees("lightning", ".tile.cursor.pending").press("f").page.unroute("**/api/labels")
+    tab.saved()
+    assert sorted(label_words(filled).values()) == ["lightning", *["normal"] * 5]
+
+
+def test_a_station_added_to_an_open_sheet_does_not_shift_the_pictures(filled, tab):
+    first = filled.samples()[0]
+    tab.open("sheet").page.route(
+        "**/api/status", lambda route: route.fulfill(json={"last_change": 0, "data_version": ""})
+    )
+    filled.add(first.observation, "CS000", filled.spectrogram(first))
+    tab.press("v").sees("CS000", ".tile >> nth=0")

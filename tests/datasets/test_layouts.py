@@ -103,3 +103,10 @@ def test_the_data_sheet(labelled):
     ):
         assert text in sheet.read_text()
     assert picture.read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_road_layout_spells_roads_classes_as_its_loader_does(labelled):
+    labelled.add_class("Galactic plane")
+    labelled.label(labelled.samples(), "Galactic plane")
+    with h5py.File(build(labelled, Recipe(layout="road", size=4)).path) as file:
+        assert set(file["anomaly_data/galactic_plane/labels"]) == {b"galactic_plane"}

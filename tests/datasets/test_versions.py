@@ -143,3 +143,13 @@ def test_verify_audits_a_road_file_made_elsewhere(tmp_path):
         "duplicates: 1 array held more than once: L1_SAP000_CS001HBA0_road = L2_SAP000_CS001HBA0_road",
         "leakage: 1 observation in more than one split: L1 (train and test)",
     ]
+
+
+def test_files_that_the_catalogue_does_not_know_are_not_overwritten(labelled, tmp_path):
+    labelled.datasets.mkdir()
+    for stray in (labelled.datasets / "dataset-v1.h5", tmp_path / "x.examples.png"):
+        stray.write_text("precious")
+    with pytest.raises(ConflictError, match="examples"):
+        build(labelled, SMALL, out=tmp_path / "x.h5")
+    assert build(labelled, SMALL).version.title == "dataset-v2"
+    assert (labelled.datasets / "dataset-v1.h5").read_text() == "precious"

@@ -1,5 +1,6 @@
 """One small project, in every format that Label Studio 1.23 exports."""
 
+import json
 import zipfile
 from datetime import UTC, datetime
 
@@ -9,6 +10,7 @@ import pytest
 from lofar_curator import Spectrogram
 from lofar_curator.errors import InputError
 from lofar_curator.label_files import import_labels, reading
+from lofar_curator.model.names import ADDER_SUFFIX
 from tests.support import DATA, label_words
 
 EXPECTED = {
@@ -65,7 +67,7 @@ def test_every_case_in_every_format(workspace, tmp_path, name):
     assert label_words(workspace) == {sample: label for sample, label in EXPECTED.items() if label}
     first, second = workspace.sample("L785143_SAP000_CS001HBA0"), workspace.sample("L796448_SAP000_CS001HBA1")
     assert (first.annotator, second.annotator) == ("annotator 1", "annotator 2")
-    assert first.labelled_at == datetime(2027, 1, 2, 7, 20, 28, 962763, UTC)
+    assert first.labelled_at == datetime(2023, 1, 2, 7, 20, 28, 962763, UTC)
     assert workspace.sample("L788458_SAP000_DE605HBA").annotator == "annotator 1"
     assert import_labels(workspace, path, stations="as-named").change is None
 
@@ -79,3 +81,17 @@ def test_a_zip_that_unpacks_past_the_limit_is_refused(workspace, tmp_path):
             member.write(bytes(1 << 20))
     with pytest.raises(InputError, match="limit"):
         import_labels(workspace, tmp_path / "x.zip")
+
+
+def test_a_tasks_own_data_are_not_taken_for_choices_and_half_a_task_is_not_imported():
+    plot = f"L1_SAP000_CS001HBA0{ADDER_SUFFIX}"
+    row = {"image": plot, "band": "HBA", "annotator": 1, "annotation_id": 1}
+    flat = reading.parse(
+        json.dumps([row | {"id": 1}, row | {"id": 2, "fault": {"choices": ["a", "b"]}}]).encode()
+    )
+    assert [str(vote.opinion.label) for vote in flat.votes] == ["normal", "a;b"]
+
+    halved = reading.parse(
+        json.dumps([{"data": {"image": plot}, "annotations": [{}, {"updated_at": "never"}]}]).encode()
+    )
+    assert (halved.votes, len(halved.unreadable)) == ([], 1)

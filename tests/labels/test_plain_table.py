@@ -55,6 +55,14 @@ def test_tables_as_people_save_them(filled, names, table, form, encoding):
     }
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("José", "cp1252"), ("José", "utf-8"), ("茎伶尺慧" * 5, "utf-8")]
+)
+def test_names_keep_their_letters(filled, names, table, name, encoding):
+    import_labels(filled, table(f"sample,labels,annotator\n{{a}},Normal.,{name}\n", encoding))
+    assert (filled.sample(names["a"]).annotator, filled.sample(names["a"]).state) == (name, "normal")
+
+
 def test_an_import_is_one_change_and_again_changes_nothing(filled, table):
     path, before = table("sample,labels\n{a},satellite\n{b},Satellite\n"), filled.classes()
     assert import_labels(filled, path, dry_run=True).labels.new_classes == ["satellite"]
@@ -185,3 +193,25 @@ def test_a_mangled_label_file_is_read_or_refused(data, edits):
     except InvalidError:
         return
     assert all(vote.opinion.label.words for vote in contents.votes)
+
+
+def test_filling_in_an_export_does_not_overwrite_a_label_given_meanwhile(filled, names, tmp_path):
+    export_labels(filled, path := tmp_path / "out.csv")
+    time.sleep(0.01)
+    filled.label(names["a"], "lightning")
+    path.write_text(path.read_text().replace(",,,", ",normal,,", 2))
+    import_labels(filled, path)
+    assert label_words(filled) == {names["a"]: "lightning", names["b"]: "normal"}
+    with pytest.raises(InputError, match="need no repair"):
+        import_labels(filled, path, stations="adder-py27")
+
+
+@pytest.mark.parametrize("decision", ["unlabelled", "unsure"])
+@pytest.mark.parametrize("at", ["", "2999-01-01T00:00"])
+def test_importing_again_leaves_a_later_decision_alone(filled, names, table, decision, at):
+    path = table(f"sample,labels,labelled_at\n{{a}},normal,{at}\n", age=5)
+    import_labels(filled, path)
+    filled.undo()
+    assert import_labels(filled, path).change
+    filled.label(names["a"], decision)
+    assert import_labels(filled, path).change is None

@@ -2,7 +2,7 @@
 
 import { LIST, params, setParams } from "../lib/address.js";
 import { get } from "../lib/api.js";
-import { stamped } from "../lib/labelling.js";
+import { absorb, stamped } from "../lib/labelling.js";
 
 const STRETCH = 100;
 const MARGIN = 15;
@@ -48,13 +48,10 @@ export class Trail {
     const page = await get("samples", { ...params(LIST), ...position, limit: STRETCH });
     setParams({ as_of: page.as_of });
     this.total = page.total;
-    stamped(page).forEach((sample, index) => this.absorb(sample, page.offset + index));
-  }
-
-  /** Take newer facts about a sample, unless a label of ours is still on its way. */
-  absorb(sample, index) {
-    const known = this.#samples.get(index);
-    if (!known) this.#samples.set(index, sample);
-    else if (!known.pending && sample.seen >= known.seen) Object.assign(known, sample);
+    stamped(page).forEach((sample, index) => {
+      const known = this.#samples.get(page.offset + index);
+      if (known) absorb(known, sample);
+      else this.#samples.set(page.offset + index, sample);
+    });
   }
 }

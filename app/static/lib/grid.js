@@ -3,6 +3,7 @@
 import { badges, words } from "./badges.js";
 import { clamp, el, fill } from "./dom.js";
 import { bind } from "./keys.js";
+import { absorb } from "./labelling.js";
 
 const GAP = 6;
 const CAPTION_LINE = 17;
@@ -60,7 +61,7 @@ export class Grid {
   /** Take newer facts about the same samples. */
   update(samples) {
     const newer = new Map(samples.map((sample) => [sample.id, sample]));
-    for (const sample of this.samples) if (!sample.pending) Object.assign(sample, newer.get(sample.id));
+    for (const sample of this.samples) absorb(sample, newer.get(sample.id));
     this.redraw();
   }
 
@@ -69,7 +70,7 @@ export class Grid {
       const tile = this.tiles[index];
       const hints = (sample.hints ?? []).map((hint) => `Fault log: ${hint.fault}`);
       const title = [sample.sample, words(sample), sample.excluded && `Excluded: ${sample.excluded}`, ...hints].filter(Boolean).join("\n");
-      tile.classList.toggle("pending", Boolean(sample.pending));
+      tile.classList.toggle("pending", Boolean(sample.pending || sample.queued));
       if (tile.title === title) return;
       Object.assign(tile, { title, ariaLabel: title }).dataset.sample = sample.sample;
       tile.classList.toggle("excluded", Boolean(sample.excluded));

@@ -16,6 +16,7 @@ const STATES = [
 
 /** What the server will make of a label, so that it can be shown at once. */
 function predict(sample, labels, mode) {
+  if (mode === "fill" && sample.state !== "unlabelled") return {};
   if (STATES.some(([state]) => state === labels[0])) return { state: labels[0], labels: [] };
   if (mode === "remove" && !sample.labels.length) return {};
   const kept = mode === "set" ? [] : sample.labels.filter((name) => !labels.includes(name));
@@ -23,8 +24,22 @@ function predict(sample, labels, mode) {
   return { state: classes.length ? "anomalous" : "unlabelled", labels: classes };
 }
 
-/** Note on each sample the newest change that the page knew of when it read the label. */
-export const stamped = ({ samples, seen }) => samples.map((sample) => Object.assign(sample, { seen }));
+/** Note on each sample the newest change at the time of reading, and lay our unsent labels over it. */
+export function stamped({ samples, seen }) {
+  const unsent = outbox.waiting().filter(({ path, body }) => path === "labels" && body.samples);
+  for (const sample of samples) {
+    const ours = unsent.filter(({ body }) => body.samples.includes(sample.sample));
+    for (const { body } of ours) Object.assign(sample, predict(sample, body.labels, body.mode));
+    Object.assign(sample, { seen, queued: ours.length > 0 });
+  }
+  return samples;
+}
+
+/** Take newer facts about a sample, unless they were read before a label of ours was saved. */
+export function absorb(sample, newer) {
+  if (newer && !sample.pending && newer.seen >= Math.max(sample.seen, sample.written ?? 0)) Object.assign(sample, newer);
+}
+
 export const oldestSeen = (samples) => Math.min(...samples.map((sample) => sample.seen));
 
 export class Labelling {
@@ -70,7 +85,7 @@ export class Labelling {
     for (const sample of samples) Object.assign(sample, predict(sample, labels, mode), { pending: (sample.pending ?? 0) + 1 });
     this.redraw();
     const answer = await sent;
-    for (const sample of samples) sample.pending -= 1;
+    for (const sample of samples) Object.assign(sample, { pending: sample.pending - 1, written: answer?.change?.id ?? sample.written });
     this.redraw();
     return answer !== null;
   }

@@ -101,7 +101,8 @@ async function watch() {
   if (waiting().length) await flush();
   try {
     if (!waiting().length && !document.hidden) {
-      const newest = (await get("status", {}, { timeout: 10_000 })).last_change;
+      const { last_change: newest, data_version } = await get("status", {}, { timeout: 10_000 });
+      boot.dataVersion = data_version;
       const outdated = trouble !== null || newest > lastChange;
       lastChange = Math.max(lastChange, newest);
       report(null);

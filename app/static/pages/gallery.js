@@ -37,7 +37,7 @@ async function relabelAll(word) {
   const title = `${word} on ${count(page.total, "sample")}`;
   const answer = await ask(title, "Relabel", fields, "This is one change, which z undoes.");
   if (!answer) return;
-  const filters = Object.entries(params(FILTERS)).map(([name, values]) => [name, SINGLE_FILTERS.includes(name) ? values[0] : values]);
+  const filters = Object.entries(page.filters).map(([name, values]) => [name, SINGLE_FILTERS.includes(name) ? values[0] : values]);
   const body = { matching: Object.fromEntries(filters), as_of: page.as_of, seen: page.as_of, labels: [word], ...answer };
   commit("labels", { ...body, view: byId("view").value }, title);
 }
@@ -49,7 +49,7 @@ async function load() {
   for (const control of form.elements) control.value = param(control.name) ?? "";
   const found = await read();
   if (turn !== loading) return;
-  page = found;
+  page = { ...found, filters: params(FILTERS) };
   setParams({ as_of: page.as_of });
   const { offset, total, samples } = page;
   byId("position").textContent = samples.length ? `${number(offset + 1)}–${number(offset + samples.length)} of ${number(total)}` : "No matches";
@@ -60,6 +60,7 @@ async function load() {
 }
 
 function go(changes) {
+  grid.select(() => false);
   setParams({ at: null, offset: null, ...changes }, { push: true });
   load();
 }

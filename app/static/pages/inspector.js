@@ -8,7 +8,7 @@ import { ask } from "../lib/dialogs.js";
 import { boot, byId, fill, number, toast } from "../lib/dom.js";
 import { caughtUp, commit, onChange } from "../lib/frame.js";
 import { bind } from "../lib/keys.js";
-import { Labelling } from "../lib/labelling.js";
+import { Labelling, absorb, stamped } from "../lib/labelling.js";
 
 const STORY_DELAY_MS = 60;
 
@@ -28,7 +28,7 @@ const labelling = new Labelling({
 });
 
 function showLabel() {
-  fill(byId("label"), badges(trail.at(), { sayUnlabelled: true })).classList.toggle("pending", Boolean(trail.at().pending));
+  fill(byId("label"), badges(trail.at(), { sayUnlabelled: true })).classList.toggle("pending", Boolean(trail.at().pending || trail.at().queued));
   labelling.refresh("Label");
 }
 
@@ -39,10 +39,10 @@ function redraw() {
 }
 
 async function readStory() {
-  const [sample, index] = [trail.at(), trail.index];
+  const sample = trail.at();
   const detail = await get("sample", { name: sample.sample });
   if (sample !== trail.at() || sample.pending) return;
-  trail.absorb({ ...detail.sample, seen: detail.seen }, index);
+  absorb(sample, stamped({ samples: [detail.sample], seen: detail.seen })[0]);
   showLabel();
   showStory(detail, (labels) => labelling.apply([sample], labels));
 }

@@ -1,7 +1,7 @@
 import { param, setParams } from "../lib/address.js";
 import { get } from "../lib/api.js";
 import { Board } from "../lib/board.js";
-import { byId, el, number } from "../lib/dom.js";
+import { boot, byId, el, number } from "../lib/dom.js";
 import { caughtUp, onChange } from "../lib/frame.js";
 import { bind } from "../lib/keys.js";
 import { oldestSeen, stamped } from "../lib/labelling.js";
@@ -14,9 +14,21 @@ const list = () => ({ [name === "normal" ? "state" : "class"]: name, excluded: f
 const read = () => get("samples", { ...list(), limit: PAGE });
 let confirming = false;
 
-const board = new Board({ mixed: true, marking: true, list, after: () => grid.select(() => false) });
+const board = new Board({ mixed: true, marking: true, list, after: () => grid.select(() => false), intercept: replaceClass });
 const { grid } = board;
 board.labelling.examples.show(name);
+
+/** Here another class takes the place of the one being checked, which would otherwise be confirmed too. */
+function replaceClass(word) {
+  const members = grid.targets.filter(({ labels }) => labels.includes(name));
+  if (word === name || !members.length || !boot.classes.some((each) => each.name === word)) return false;
+  const after = ({ labels }) => [...new Set([...labels.filter((each) => each !== name), word])].sort().join(";");
+  for (const labels of new Set(members.map(after))) {
+    board.labelling.apply(members.filter((sample) => sample.labels.includes(name) && after(sample) === labels), labels.split(";"));
+  }
+  grid.select(() => false);
+  return true;
+}
 
 async function load() {
   const page = await read();
@@ -36,6 +48,7 @@ async function confirmRest() {
   const names = (wanted) => grid.samples.filter(wanted).map(({ sample }) => sample);
   const stillMember = (sample) => sample.state === name || sample.labels.includes(name);
   const body = {
+    name,
     wrong: names((_, index) => grid.selected.has(index)),
     confirmed: names((sample, index) => !grid.selected.has(index) && stillMember(sample)),
     seen: oldestSeen(grid.samples),

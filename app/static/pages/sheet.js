@@ -1,7 +1,7 @@
 import { param, setParams } from "../lib/address.js";
 import { get, getPicture } from "../lib/api.js";
 import { Board } from "../lib/board.js";
-import { byId, el, fill, toast, utc } from "../lib/dom.js";
+import { boot, byId, el, fill, toast, utc } from "../lib/dom.js";
 import { caughtUp, onChange } from "../lib/frame.js";
 import { bind } from "../lib/keys.js";
 import { stamped } from "../lib/labelling.js";
@@ -15,6 +15,8 @@ const board = new Board({
   async paint(view, width, current) {
     const bytes = await getPicture("sheet", { name: sheet.name, view, width });
     if (!current()) return;
+    // A station has been added since the list was read, so the pictures would land on the wrong tiles.
+    if (bytes.byteLength !== (grid.samples.length * width * width * 2) / 3) return load(sheet.name, { push: false });
     paintThumbnails(grid.canvases, bytes, width);
     const upcoming = sheet.next_unfinished ?? sheet.next;
     if (upcoming) getPicture("sheet", { name: upcoming, view, width });
@@ -25,6 +27,7 @@ const { grid } = board;
 async function read(name) {
   if (outbox.waiting().length) await outbox.flush();
   const found = await get("sheet", { name });
+  boot.dataVersion = found.data_version;
   for (const sample of stamped(found)) {
     sample.hints = found.hints.filter(({ samples }) => samples.includes(sample.id)).map(({ hint }) => hint);
   }
@@ -55,7 +58,7 @@ async function finish() {
   const rest = grid.samples.filter(({ state, excluded }) => state === "unlabelled" && !excluded);
   const { name } = sheet;
   // Moving on only once it is saved keeps a conflict on the sheet that it is about.
-  if (!(await board.labelling.apply(rest, ["normal"])) || name !== sheet.name) return;
+  if (!(await board.labelling.apply(rest, ["normal"], "fill")) || name !== sheet.name) return;
   if (sheet.next_unfinished) await load(sheet.next_unfinished);
   else toast("Every sheet is labelled");
 }
@@ -71,9 +74,12 @@ onChange(async () => {
   if (!sheet) return load(param("name"), { push: false });
   const newer = await read(sheet.name);
   if (newer.name !== sheet.name) return;
+  const ours = sheet;
   sheet = newer;
   describe();
+  if (newer.samples.length !== ours.samples.length) return board.show(newer.samples);
   board.update(newer.samples);
+  if (newer.data_version !== ours.data_version) board.paint();
 });
 
 await caughtUp;

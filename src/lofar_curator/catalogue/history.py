@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, func, select
 
 from lofar_curator.catalogue import facts, tables
 from lofar_curator.catalogue.classes import ClassIndex, split_ids
@@ -45,16 +45,24 @@ def last_undoable(transaction: Transaction, actor: Actor) -> Change:
         changes.c.author == actor.name,
         changes.c.kind.not_in([ChangeKind.DATA.value, ChangeKind.UNDO.value]),
     ]
-    # Two people may share a name, so a browser tab that has made changes keeps to its own.
-    if actor.client and _load(transaction, [*mine, changes.c.client == actor.client], 1):
-        mine.append(changes.c.client == actor.client)
+    # Two people may share a name, so a browser tab keeps to its own changes, and never takes another tab's.
+    if actor.client:
+        has_own = bool(_load(transaction, [*mine, changes.c.client == actor.client], 1))
+        newest = select(func.max(changes.c.id)).scalar_subquery()
+        mine.append(
+            changes.c.client == actor.client
+            if has_own
+            else changes.c.client.is_(None) & (changes.c.id == newest)
+        )
     page = _load(transaction, mine, 50)
     while page:
         for change in page:
             if change.undoable:
                 return change
         page = _load(transaction, [*mine, changes.c.id < page[-1].id], 50)
-    raise NotFoundError(f"{actor.name} has nothing to undo")
+    raise NotFoundError(
+        f"{'this tab' if actor.client else actor.name} has nothing to undo; the history has every change"
+    )
 
 
 def undo(edit: Edit, change_id: int | None = None) -> None:

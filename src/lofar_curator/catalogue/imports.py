@@ -6,12 +6,13 @@ from datetime import datetime, timedelta
 
 from lofar_curator.catalogue import classes, labels
 from lofar_curator.catalogue.database import Edit, Transaction
-from lofar_curator.model.labels import Label, State, Statement, class_key
+from lofar_curator.model.labels import UNLABELLED, Label, State, Statement, class_key
 from lofar_curator.model.records import Sample
 from lofar_curator.model.wording import count, some
 
 # Spreadsheets and other tools round the times that they are given.
 _SAME_MOMENT = timedelta(milliseconds=1)
+_CLOCK_ERROR = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,13 @@ def plan(
     """A statement with no time of its own is as old as its file (`saved_at`), or else older than any."""
     index = classes.ClassIndex(transaction)
     standing = labels.statements(transaction, (sample.id for sample in offered))
+    cleared = labels.cleared_at(transaction, (sample.id for sample in offered if sample.id not in standing))
+    standing |= {sample_id: Statement(UNLABELLED, at=at) for sample_id, at in cleared.items()}
     canonical = {label: index.canonical(label) for label in {each.label for each in offered.values()}}
     result = LabelPlan()
     for sample, statement in offered.items():
         here = standing.get(sample.id)
-        new = replace(statement, label=canonical[statement.label], at=statement.at or saved_at)
+        new = replace(statement, label=canonical[statement.label], at=_plausible(statement.at, saved_at))
         if statement.label.state is State.UNLABELLED:
             continue
         if here is None:
@@ -85,6 +88,11 @@ def plan(
     names = sorted({name for label in used for name in label.classes})
     result.new_classes = sorted({class_key(name): name for name in names if not index.find(name)}.values())
     return result
+
+
+def _plausible(at: datetime | None, saved_at: datetime | None) -> datetime | None:
+    """No label is newer than its file. A local time read as UTC can seem so, and would beat every later one."""
+    return saved_at if at is None or (saved_at and at > saved_at + _CLOCK_ERROR) else at
 
 
 def carry_out(edit: Edit, planned: LabelPlan) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, or_, select
+from sqlalchemy import ColumnElement, Row, func, or_, select
 
 from lofar_curator.catalogue import facts
 from lofar_curator.catalogue.classes import ClassIndex
@@ -18,15 +18,18 @@ from lofar_curator.model.wording import count, some
 
 
 class Mode(StrEnum):
-    """What becomes of the classes that a sample already has."""
+    """What becomes of the label that a sample already has. `fill` only labels those that have none."""
 
     SET = "set"
     ADD = "add"
     REMOVE = "remove"
+    FILL = "fill"
 
     def apply(self, old: Label, given: Label) -> Label:
         if self is Mode.SET:
             return given
+        if self is Mode.FILL:
+            return given if old == UNLABELLED else old
         if self is Mode.ADD:
             return Label.of(old.classes | given.classes)
         if not old.classes:
@@ -39,7 +42,7 @@ def assign(edit: Edit, sample_ids: Sequence[int], label: Label, mode: Mode = Mod
     """Give samples a label. Those that already have it are left as they are."""
     if label.state is State.DISPUTED:
         raise InvalidError("only an import can mark a sample as disputed; use unsure")
-    if mode is not Mode.SET and not label.classes:
+    if mode in (Mode.ADD, Mode.REMOVE) and not label.classes:
         raise InvalidError(f"only classes can be added or removed, not {label}")
     index = ClassIndex(edit)
     label = Label(label.state, frozenset(index.named(name).name for name in label.classes))
@@ -52,6 +55,7 @@ def assign(edit: Edit, sample_ids: Sequence[int], label: Label, mode: Mode = Mod
     which, words = describe_samples(edit, list(new)), ", ".join(label.words)
     edit.summary = {
         Mode.SET: f"Cleared the label of {which}" if label == UNLABELLED else f"Labelled {which} {words}",
+        Mode.FILL: f"Labelled {which} {words}",
         Mode.ADD: f"Added {words} to {which}",
         Mode.REMOVE: f"Removed {words} from {which}",
     }[mode]
@@ -103,6 +107,17 @@ def statements(transaction: Transaction, sample_ids: Iterable[int]) -> dict[int,
     """The current labels with their provenance. Unlabelled samples are left out."""
     found = _load(transaction, facts.current(labels), among(labels.c.sample_id, sample_ids))
     return {row.sample_id: statement for row, statement in found}
+
+
+def cleared_at(transaction: Transaction, sample_ids: Iterable[int]) -> dict[int, datetime]:
+    """When someone last took away the label of each of these unlabelled samples. An undo does not count."""
+    last = select(labels.c.sample_id, func.max(labels.c.retired_by).label("change_id"))
+    latest = last.where(among(labels.c.sample_id, sample_ids)).group_by(labels.c.sample_id).subquery()
+    query = select(latest.c.sample_id, changes.c.at).join(changes, changes.c.id == latest.c.change_id)
+    return {
+        row.sample_id: facts.moment(row.at)
+        for row in transaction.execute(query.where(changes.c.undoes.is_(None)))
+    }
 
 
 def timeline(transaction: Transaction, sample_id: int) -> list[tuple[int, Statement]]:

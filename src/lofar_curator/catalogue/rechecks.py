@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import func, not_, select
 
-from lofar_curator.catalogue import exclusions, labels, samples, tables, verdicts
+from lofar_curator.catalogue import exclusions, facts, labels, samples, tables, verdicts
 from lofar_curator.catalogue.classes import ClassIndex
 from lofar_curator.catalogue.database import Edit, Transaction
 from lofar_curator.model.filters import SampleFilter
@@ -22,25 +22,32 @@ def members(name: str) -> SampleFilter:
     )
 
 
-def record(edit: Edit, confirmed: Sequence[int], wrong: Sequence[int]) -> None:
+def record(edit: Edit, name: str, confirmed: Sequence[int], wrong: Sequence[int]) -> None:
     """The wrong ones become unsure, which keeps them out of datasets until they are relabelled."""
     labels.assign(edit, wrong, Label(State.UNSURE))
-    verdicts.record(edit, verdicts.Kind.RECHECK, confirmed, kept=True)
-    edit.summary = f"Re-check: confirmed {count(len(confirmed), 'label')}, marked {len(wrong):,} as wrong"
+    verdicts.record(edit, verdicts.recheck_of(ClassIndex(edit), name), confirmed, kept=True)
+    edit.summary = (
+        f"Re-check of {name}: confirmed {count(len(confirmed), 'label')}, marked {len(wrong):,} as wrong"
+    )
 
 
 def restart(edit: Edit, name: str) -> None:
-    verdicts.withdraw(edit, verdicts.Kind.RECHECK, samples.matching_ids(edit, members(name)))
+    verdicts.withdraw(
+        edit, verdicts.recheck_of(ClassIndex(edit), name), samples.matching_ids(edit, members(name))
+    )
     edit.summary = f"Started the re-check of {name} again"
 
 
 def confirmed_counts(transaction: Transaction) -> Counter[str]:
     """By class, and for `normal`."""
-    index, groups = ClassIndex(transaction), (tables.labels.c.state, tables.labels.c.class_ids)
-    query = select(*groups, func.count()).select_from(samples.with_labels()).group_by(*groups)
-    counts = Counter[str]()
-    for state, class_ids, number in transaction.execute(
-        query.where(verdicts.stands(verdicts.Kind.RECHECK), not_(exclusions.applies()))
-    ):
-        counts.update(dict.fromkeys(index.decode(state, class_ids).words, number))
-    return counts
+    index, verdict = ClassIndex(transaction), tables.verdicts.c
+    of_this_label = (verdict.sample_id == tables.samples.c.id) & (
+        verdict.label_version == facts.version(tables.labels)
+    )
+    query = select(verdict.kind, func.count()).select_from(
+        samples.with_labels().join(tables.verdicts, of_this_label)
+    )
+    query = query.where(facts.current(tables.verdicts), not_(exclusions.applies())).group_by(verdict.kind)
+    by_kind = {row[0]: row[1] for row in transaction.execute(query)}
+    names = [State.NORMAL.value, *(each.name for each in index.active)]
+    return Counter({name: by_kind.get(verdicts.recheck_of(index, name), 0) for name in names})

@@ -101,14 +101,15 @@ def conditions(
     if where.states:
         found.append(func.coalesce(labels.c.state, State.UNLABELLED.value).in_(set(where.states)))
     if where.classes:
-        class_ids = ClassIndex(transaction).ids_counting_as(where.classes)
+        class_ids = ClassIndex(transaction, as_of).ids_counting_as(where.classes)
         found.append(or_(false(), *(func.instr(labels.c.class_ids, f",{id_},") > 0 for id_ in class_ids)))
     if where.annotators:
         found.append(among(labels.c.annotator, where.annotators))
     if where.excluded is not None:
         found.append(exclusions.applies(as_of) if where.excluded else not_(exclusions.applies(as_of)))
     if where.rechecked is not None:
-        confirmed = verdicts.stands(verdicts.Kind.RECHECK, as_of)
+        kinds = [verdicts.recheck_of(ClassIndex(transaction, as_of), name) for name in where.classes]
+        confirmed = or_(*(verdicts.stands(kind, as_of) for kind in kinds or [verdicts.ANY_RECHECK]))
         found.append(confirmed if where.rechecked else not_(confirmed))
     return found
 

@@ -14,7 +14,7 @@ from lofar_curator.catalogue.facts import among
 from lofar_curator.catalogue.tables import samples, sheets, sources
 from lofar_curator.errors import ConflictError, NotFoundError
 from lofar_curator.model.names import SheetName
-from lofar_curator.model.records import Sheet, StoredArray
+from lofar_curator.model.records import Extent, Sheet, StoredArray
 from lofar_curator.model.wording import some
 
 
@@ -28,6 +28,7 @@ class NewSheet:
     start: datetime | None
     verified: bool = True
     baseline_rows: Mapping[str, int] | None = None
+    extent: Extent | None = None
 
 
 @dataclass(frozen=True)
@@ -85,9 +86,25 @@ def baseline_rows(transaction: Transaction) -> dict[SheetName, dict[str, int]]:
     return {SheetName(row.observation, row.sap, row.part): row.baseline_rows for row in rows}
 
 
+def extents(transaction: Transaction) -> dict[SheetName, Extent]:
+    """Of the sheets that came from recordings."""
+    sheet = sheets.c
+    rows = transaction.execute(
+        select(sheet.observation, sheet.sap, sheet.part, sheet.extent).where(sheet.extent.is_not(None))
+    )
+    return {
+        SheetName(*name): Extent(**extent | {"pointing": tuple(extent["pointing"])}) for *name, extent in rows
+    }
+
+
 def put(edit: Edit, new: NewSheet) -> int:
     """Add the sheet's samples, and point those already on it at the new arrays. Returns the sheet's id."""
-    details = {"band": new.band, "start": new.start and new.start.timestamp(), "verified": new.verified}
+    details = {
+        "band": new.band,
+        "start": new.start and new.start.timestamp(),
+        "verified": new.verified,
+        "extent": new.extent and asdict(new.extent),
+    }
     edit.execute(
         insert(sheets).values(name=str(new.name), **asdict(new.name), **details).on_conflict_do_nothing()
     )

@@ -85,6 +85,7 @@ sheets = Table(
     required("verified", Boolean),
     # An ADDER extract's baseline row for each station, which the Python 2.7 repair needs.
     Column("baseline_rows", JSON(none_as_null=True)),
+    Column("extent", JSON(none_as_null=True)),
 )
 
 samples = Table(

@@ -71,6 +71,10 @@ def _filter_options(
     excluded: Annotated[
         bool | None, Option("--excluded/--not-excluded", help="Only those, or none of them.")
     ] = None,
+    rechecked: Annotated[
+        bool | None,
+        Option("--rechecked/--not-rechecked", help="Whether a re-check pass confirmed the label."),
+    ] = None,
 ) -> None:
     """Only this signature is used."""
 

@@ -5,7 +5,11 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
-from lofar_curator.catalogue import aids, samples
+import numpy as np
+
+from lofar_curator.adder_plots.thumbnail import power
+from lofar_curator.adder_plots.views import transform
+from lofar_curator.catalogue import aids
 from lofar_curator.catalogue.database import Edit
 from lofar_curator.demo.extract import write_extract
 from lofar_curator.demo.measurement_set import band_contents, write_set
@@ -17,7 +21,8 @@ from lofar_curator.label_files import import_labels
 from lofar_curator.model.labels import Actor, Label
 from lofar_curator.model.names import SheetName
 from lofar_curator.model.progress import Progress, silent
-from lofar_curator.model.records import ChangeKind, Hint
+from lofar_curator.model.records import ChangeKind, Hint, Sample
+from lofar_curator.model.views import View
 from lofar_curator.workspace import Workspace
 
 SEED = 1
@@ -59,7 +64,8 @@ def make_demo(folder: Path, *, observations: int = OBSERVATIONS, progress: Progr
             )
             _write_table(inputs / "simulated-labels.csv", truth, given)
             import_labels(workspace, inputs / "simulated-labels.csv")
-        workspace.change(ChangeKind.IMPORT, lambda edit: _add_aids(edit, hints, truth, given))
+        examples = {name: _clearest(workspace, truth, name) for name in CLASSES}
+        workspace.change(ChangeKind.IMPORT, lambda edit: _add_aids(edit, hints, examples))
         _write_table(folder / TRUTH_FILE, truth, given)
 
 
@@ -83,14 +89,25 @@ def _logged_faults(observation: SimulatedObservation) -> list[Hint]:
     ]
 
 
-def _add_aids(
-    edit: Edit, hints: list[Hint], truth: dict[str, frozenset[str]], given: dict[str, frozenset[str]]
-) -> None:
+def _clearest(workspace: Workspace, truth: dict[str, frozenset[str]], name: str) -> list[Sample]:
+    """Examples of a class from different observations: those that change the most, interference aside."""
+
+    def strength(sample: Sample) -> float:
+        change = np.abs(transform(View.POLYNOMIAL_DIVIDE, power(workspace.spectrogram(sample))))
+        return float(np.quantile(np.nan_to_num(change, nan=0.1), 0.75, axis=1).mean())
+
+    clean = [
+        each for each in workspace.samples(classes=name) if each.label.classes == truth[each.name] == {name}
+    ]
+    best = {each.observation: each for each in sorted(clean, key=strength)}
+    return sorted(best.values(), key=strength)[-3:]
+
+
+def _add_aids(edit: Edit, hints: list[Hint], examples: dict[str, list[Sample]]) -> None:
     aids.add_hints(edit, aids.new_hints(edit, hints))
-    for name in CLASSES:
-        clean = [sample for sample, classes in given.items() if classes == truth[sample] == {name}]
-        for sample in clean[:: max(1, len(clean) // 3)][:3]:
-            aids.pin(edit, name, samples.named(edit, sample))
+    for name, chosen in examples.items():
+        for sample in chosen:
+            aids.pin(edit, name, sample)
     edit.summary = "Added simulated hints and class examples"
 
 

@@ -15,7 +15,7 @@ from lofar_curator.ingest.tasks import LoadedRow
 from lofar_curator.model.filters import SampleFilter
 from lofar_curator.model.labels import Label, Opinion, State, Statement
 from lofar_curator.model.names import SheetName
-from lofar_curator.model.records import ChangeKind, Sample
+from lofar_curator.model.records import ChangeKind, Sample, StoredArray
 from lofar_curator.model.wording import count, some
 from lofar_curator.workspace import Workspace
 
@@ -95,7 +95,7 @@ class Admission:
         }
         pairs = [(known.get(station.lower()), station, array) for station, array in sheet.arrays.items()]
         added = {station: array for old, station, array in pairs if old is None}
-        changed = {old: station for old, station, array in pairs if old and old.array.digest != array.digest}
+        changed = {old: station for old, station, array in pairs if old and self._differs(old.array, array)}
         if changed and not self.options.replace:
             self._require_harmless(edit, sheet, sources, list(changed))
         arrays = added | {station: sheet.arrays[station] for station in changed.values()}
@@ -122,6 +122,10 @@ class Admission:
             self.report.notes.append(
                 f"{sheet.name}: {count(len(empty), 'sample')} wholly missing: {some(empty)}"
             )
+
+    def _differs(self, old: StoredArray, new: StoredArray) -> bool:
+        """New flags or axes alone are no reason to refuse, but `--replace` takes them."""
+        return old != new if self.options.replace else old.digest != new.digest
 
     def _require_harmless(
         self, edit: Edit, sheet: NewSheet, sources: Collection[Source], changed: list[Sample]

@@ -111,7 +111,8 @@ class RecordingAssembly:
             window.name,
             dict(zip(window.stations, arrays, strict=True)),
             band_of(self.recording.frequencies),
-            to_utc(window.start),
+            to_utc(window.extent.start),
+            extent=window.extent,
             baseline_rows=self.used[0].band.baseline_rows,
         )
         try:

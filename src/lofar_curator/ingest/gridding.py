@@ -37,10 +37,10 @@ def tallies(
     times = rows.time[by_time]
     for window in windows:
         first, stop = np.searchsorted(
-            times, window.start + np.array([-0.5, window.steps - 0.5]) * window.step
+            times, window.extent.start + np.array([-0.5, window.steps - 0.5]) * window.step
         )
         inside = np.sort(by_time[first:stop])
-        inside = inside[rows.field[inside] == window.field]
+        inside = inside[rows.field[inside] == window.extent.field]
         if len(inside):
             yield window, _tally(placement, rows, inside, window, polarisations)
 
@@ -72,7 +72,7 @@ def _tally(
             present &= ~zero
             zeros += int(np.count_nonzero(zero if flagged is None else zero & ~flagged))
         amplitude[~present] = 0
-        step = np.clip(np.rint((rows.time[part] - window.start) / window.step), 0, window.steps - 1)
+        step = np.clip(np.rint((rows.time[part] - window.extent.start) / window.step), 0, window.steps - 1)
         cell = station[rows.station[part]] * bins + step.astype(np.intp) // window.factor
         terms: list[Floats | Mask] = [amplitude, present]
         if flagged is not None and flagged.any():

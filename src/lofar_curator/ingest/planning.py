@@ -1,16 +1,17 @@
-"""Deciding which bands make which sheets, and on what grid of times and frequencies."""
+"""Deciding which sheets the bands of a pointing make, and on what grid of times and frequencies."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lofar_curator.errors import InvalidError
+from lofar_curator.ingest.naming import Naming
 from lofar_curator.ingest.options import Options
 from lofar_curator.model.names import SheetName, station_order
-from lofar_curator.model.spectrogram import MJD_EPOCH, POLARISATION_SLOT, Doubles, to_utc
+from lofar_curator.model.records import Extent
+from lofar_curator.model.spectrogram import POLARISATION_SLOT, Doubles
 from lofar_curator.readers.contract import Band, Run
 from lofar_curator.readers.timeline import LONGEST_GAP_SECONDS
 
@@ -21,11 +22,10 @@ MAX_SEGMENTS = 10_000
 
 @dataclass(frozen=True)
 class Window:
-    """The time axis of one sheet: `steps` steps from `start`, averaged `factor` at a time."""
+    """The time axis of one sheet: `steps` steps, averaged `factor` at a time."""
 
     name: SheetName
-    field: int
-    start: float
+    extent: Extent
     step: float
     steps: int
     factor: int
@@ -33,7 +33,7 @@ class Window:
 
     @property
     def times(self) -> Doubles:
-        return self.start + self.step * bin_means(np.arange(self.steps, dtype=np.float64), self.factor)
+        return self.extent.start + self.step * bin_means(np.arange(self.steps, dtype=np.float64), self.factor)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,36 +69,7 @@ def bin_means(values: Doubles, factor: int) -> Doubles:
     return np.add.reduceat(values, starts) / np.diff(starts, append=len(values))
 
 
-def group(bands: Sequence[Band]) -> list[tuple[SheetName, list[Band]]]:
-    """The bands of each pointing, in the order given."""
-    names = _name_anonymous([band for band in bands if band.origin.observation is None])
-    groups: dict[tuple[SheetName, Band | None], list[Band]] = defaultdict(list)
-    for band in bands:
-        name = names.get(band) or SheetName(band.origin.observation or "", band.origin.sap or 0)
-        groups[name, band if band.whole else None].append(band)
-    return [(name, members) for (name, _), members in groups.items()]
-
-
-def _name_anonymous(bands: Sequence[Band]) -> dict[Band, SheetName]:
-    """Files without an id are one observation if one telescope made them at one time, whatever their names."""
-    spans = {band: (min(run.start for run in band.runs), max(run.end for run in band.runs)) for band in bands}
-    observations: dict[Band, str] = {}
-    telescope, name, end = None, "", 0.0
-    for band in sorted(bands, key=lambda band: (band.origin.telescope, spans[band])):
-        if band.origin.telescope != telescope or spans[band][0] > end:
-            telescope, end = band.origin.telescope, 0.0
-            name = f"{telescope}-{to_utc(spans[band][0]) or MJD_EPOCH:%Y%m%dT%H%M%S}".replace(" ", "-")
-        observations[band], end = name, max(end, spans[band][1])
-    pointings: dict[str, dict[tuple[float, ...], int]] = defaultdict(dict)
-    names = {}
-    for band in bands:
-        known = pointings[observations[band]]
-        number = known.setdefault(band.origin.pointing, len(known))
-        names[band] = SheetName(observations[band], number if band.origin.sap is None else band.origin.sap)
-    return names
-
-
-def plan(name: SheetName, bands: Sequence[Band], options: Options) -> Recording:
+def plan(name: SheetName, bands: Sequence[Band], options: Options, naming: Naming) -> Recording:
     products = sorted(
         {product for band in bands for product in band.polarisations}, key=POLARISATION_SLOT.__getitem__
     )
@@ -108,7 +79,10 @@ def plan(name: SheetName, bands: Sequence[Band], options: Options) -> Recording:
         )
     placements, frequencies = _place(bands, options.max_size)
     stretches = _stretches(run for band in bands for run in band.runs)
-    return Recording(placements, tuple(_windows(name, stretches, options)), frequencies, tuple(products))
+    windows = _windows(name, stretches, bands[0].origin.pointing, options)
+    names = naming.sheets(name, [window.extent for window in windows])
+    named = tuple(replace(window, name=sheet) for window, sheet in zip(windows, names, strict=True))
+    return Recording(placements, named, frequencies, tuple(products))
 
 
 def _place(bands: Sequence[Band], max_size: int) -> tuple[tuple[Placement, ...], Doubles]:
@@ -160,9 +134,11 @@ def _carries_on(last: Run, run: Run, begun_since: Sequence[Run]) -> bool:
     return gap <= (LONGEST_GAP_SECONDS if run.scan == last.scan else (SHORT_GAP_STEPS + 1.5) * last.step)
 
 
-def _windows(name: SheetName, stretches: Sequence[Run], options: Options) -> list[Window]:
+def _windows(
+    name: SheetName, stretches: Sequence[Run], pointing: tuple[float, ...], options: Options
+) -> list[Window]:
     windows: list[Window] = []
-    for number, stretch in enumerate(stretches, start=1):
+    for stretch in stretches:
         total = round((stretch.end - stretch.start) / stretch.step) + 1
         step = (stretch.end - stretch.start) / (total - 1) if total > 1 else stretch.step
         length = total if options.segment is None else round(options.segment / step)
@@ -172,10 +148,7 @@ def _windows(name: SheetName, stretches: Sequence[Run], options: Options) -> lis
             raise InvalidError(f"{name} would make more than {MAX_SEGMENTS:,} sheets; use a longer --segment")
         stations = tuple(sorted(stretch.stations, key=station_order))
         for first in range(0, total, length):
-            part = f"T{len(windows):03d}" if options.segment else f"scan{number}" * (number > 1)
-            steps = min(length, total - first)
-            sheet, factor = replace(name, part=options.tagged(part)), math.ceil(steps / options.max_size)
-            windows.append(
-                Window(sheet, stretch.field, stretch.start + first * step, step, steps, factor, stations)
-            )
+            start, steps = stretch.start + first * step, min(length, total - first)
+            extent = Extent(start, start + (steps - 1) * step, stretch.field, pointing)
+            windows.append(Window(name, extent, step, steps, math.ceil(steps / options.max_size), stations))
     return windows

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from lofar_curator.catalogue import sheets
 from lofar_curator.errors import InputError, InvalidError
 from lofar_curator.ingest import planning
 from lofar_curator.ingest.admission import Admission
 from lofar_curator.ingest.assembly import Context, DatasetAssembly, RecordingAssembly
 from lofar_curator.ingest.discovery import discover
 from lofar_curator.ingest.ledger import Ledger
+from lofar_curator.ingest.naming import Naming
 from lofar_curator.ingest.options import Options
 from lofar_curator.ingest.report import IngestReport
 from lofar_curator.ingest.tasks import Survey
@@ -84,16 +86,18 @@ def _assemblies(
     pool: Workers, contents: Mapping[Path, Sequence[Band | Slab]], context: Context, progress: Progress
 ) -> list[Assembly]:
     options = context.admission.options
+    with context.admission.workspace.catalogue.read() as transaction:
+        naming = Naming(sheets.extents(transaction), options)
     bands = _bands(contents)
     # Subbands that came in earlier runs are read again, so that they and the new ones make one sheet.
-    growing = {name.observation for name, members in planning.group(bands) if not members[0].whole}
+    growing = {name.observation for name, members in naming.group(bands) if not members[0].whole}
     earlier = _bands(_survey(pool, dict.fromkeys(context.ledger.recall(growing), False), context, progress))
     assemblies: list[Assembly] = []
-    for name, members in planning.group(bands + earlier if options.replace else earlier + bands):
+    for name, members in naming.group(bands + earlier if options.replace else earlier + bands):
         if fresh := sorted({band.path for band in members if band.path in contents}):
             try:
                 assemblies.append(
-                    RecordingAssembly(context, planning.plan(name, members, options), set(fresh))
+                    RecordingAssembly(context, planning.plan(name, members, options, naming), set(fresh))
                 )
             except InvalidError as error:
                 context.ledger.fail(InputError(fresh[0], str(error)), fresh)

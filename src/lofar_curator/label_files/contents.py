@@ -41,12 +41,13 @@ class Vote:
 
 @dataclass
 class Contents:
-    """`unreadable` has a line for each row that had to be left out."""
+    """`unreadable` has a line for each row that had to be left out. `is_ours`: we exported it."""
 
     format: str
     votes: list[Vote] = field(default_factory=list)
     hints: list[Hint] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
+    is_ours: bool = False
 
 
 def settle(votes: Iterable[Vote]) -> Statement:

@@ -10,7 +10,6 @@ from lofar_curator.model.names import StationKind
 from lofar_curator.model.records import Hint
 
 REQUIRED = ("labels", "sas_id", "station")
-_LIST_SEPARATOR = r"(?:[\s,;/&]|\band\b)+"
 
 
 def read(table: Table) -> Contents:
@@ -33,6 +32,10 @@ def read(table: Table) -> Contents:
     return contents
 
 
+def _words(cell: str) -> list[str]:
+    return [word for word in map(class_key, re.split(r"[\s,;/&]+", cell)) if word not in ("", "and")]
+
+
 def _observation(cell: str) -> str:
     # A spreadsheet may have grouped the digits, or added decimals. An id is never a fraction.
     digits = re.fullmatch(r"L?\s*(\d{1,3}(?:[\s,.']\d{3})+|\d{1,12})(?:[.,]00?)?", cell, re.IGNORECASE)
@@ -43,7 +46,7 @@ def _observation(cell: str) -> str:
 
 def _stations(cell: str) -> list[str]:
     selectors = []
-    for word in filter(None, re.split(_LIST_SEPARATOR, cell.lower())):
+    for word in _words(cell):
         if word in ("all", *StationKind):
             selectors.append(word)
         elif re.fullmatch(r"cs\d{3}hba|[a-z]{2}\d{3}", word):  # Every antenna field of that station.
@@ -58,11 +61,9 @@ def _stations(cell: str) -> list[str]:
 
 
 def _saps(cell: str) -> list[int | None]:
-    if cell.lower() in ("", "all", "-", "na", "n/a", "nan", "null"):
+    if class_key(cell) in ("", "all", "_", "na", "n/a", "nan", "null"):
         return [None]
-    numbers = [
-        re.fullmatch(r"(?:sap)?(\d{1,4})(?:\.0+)?", word) for word in re.split(_LIST_SEPARATOR, cell.lower())
-    ]
+    numbers = [re.fullmatch(r"(?:sap)?(\d{1,4})(?:\.0+)?", word) for word in _words(cell)]
     if not all(numbers):
         raise InvalidError(f"the SAP {cell!r} is not a list of numbers, or All")
     return [int(number[1]) for number in numbers if number]

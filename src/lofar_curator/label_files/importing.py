@@ -65,6 +65,8 @@ def import_labels(
     contents = read_file(path, () if other_is_a_class else ("other",))
     report = ImportReport(contents.format, contents.unreadable)
     on_plots = any(vote.subject.on_plot for vote in contents.votes)
+    if stations == Stations.ADDER_PY27 and contents.is_ours and not on_plots:
+        raise InputError(path, "lofar-curate exported it, so its station names are true and need no repair")
     if on_plots and (dry_run or stations is None):
         with workspace.catalogue.read() as transaction:
             report.evidence = [evidence.weigh(transaction, contents.votes, reading) for reading in Stations]

@@ -4,7 +4,7 @@ JSON has a task for each picture. JSON_MIN, CSV and TSV are flat, with a row for
 """
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TextIO
 
 from pydantic import BaseModel, ValidationError
@@ -27,6 +27,7 @@ _FLAT_BOOKKEEPING = {
     "lead_time",
     "agreement",
     "sample",
+    "image",
 }
 
 
@@ -71,12 +72,15 @@ class Reader:
     def read_json(self, tasks: object) -> Contents:
         if not isinstance(tasks, list) or not all(isinstance(task, dict) for task in tasks):
             raise InvalidError("it is JSON, but not a list of Label Studio tasks")
+        column = _choice_column(
+            [task for task in tasks if "id" in task and not isinstance(task.get("data"), dict)]
+        )
         for number, task in enumerate(tasks, start=1):
             try:
                 if isinstance(task.get("data"), dict):
                     self._read_task(number, _Task.model_validate(task))
                 elif "id" in task or "annotation_id" in task:
-                    self._read_flat(number, task)
+                    self._read_flat(number, task, column)
                 else:
                     raise InvalidError("it is not a Label Studio task")
             except ValidationError as error:
@@ -89,13 +93,14 @@ class Reader:
         return self._contents
 
     def read_table(self, table: Table) -> Contents:
-        def parse(line: int, row: Row) -> None:
-            self._read_flat(line, row)
-
-        self._contents.unreadable = table.read(parse)
+        rows: list[Row] = []
+        table.read(lambda _, row: rows.append(row))
+        column = _choice_column(rows)
+        self._contents.unreadable = table.read(lambda line, row: self._read_flat(line, row, column))
         return self._contents
 
     def _read_task(self, number: int, task: _Task) -> None:
+        votes = []  # All or none: half of a task could hide a dispute.
         for annotation in task.annotations:
             if annotation.was_cancelled:
                 continue
@@ -112,14 +117,18 @@ class Reader:
             pre_ticked = frozenset(
                 map(class_key, annotation.prediction.ticked if annotation.prediction else ())
             )
-            self._contents.votes.append(Vote(_subject(task.data), number, opinion, pre_ticked))
+            votes.append(Vote(_subject(task.data), number, opinion, pre_ticked))
+        self._contents.votes += votes
+        self._contents.is_ours |= "sample" in task.data
 
-    def _read_flat(self, number: int, row: Mapping[str, Any]) -> None:
+    def _read_flat(self, number: int, row: Mapping[str, Any], column: str) -> None:
         # Only the annotation's id tells "submitted with nothing ticked" from "never labelled".
         if row.get("annotation_id") in (None, ""):
             return
         at = parse_time(str(row.get("updated_at") or row.get("created_at") or ""))
-        opinion = Opinion(_annotator(row.get("annotator")), self._label(_flat_choices(row)), at)
+        opinion = Opinion(
+            _annotator(row.get("annotator")), self._label(_flat_choices(row.get(column) or "")), at
+        )
         self._contents.votes.append(Vote(_subject(row), str(row.get("id", number)), opinion))
 
     def _label(self, ticked: Iterable[str]) -> Label:
@@ -127,27 +136,29 @@ class Reader:
         return Label.parse(words or [State.NORMAL])
 
 
-def _flat_choices(row: Mapping[str, Any]) -> list[str]:
-    """One choice is a bare string, and several are `{"choices": [...]}`, under the name that the project gave."""
-    names = [
+def _choice_column(rows: Sequence[Mapping[str, Any]]) -> str:
+    """Flat exports put the choices under the name that the project gave them, beside the task's own data."""
+    task_data = {
         name
+        for row in rows
         for name, value in row.items()
-        if name not in _FLAT_BOOKKEEPING and not (name == "image" or Subject.parse(str(value)).on_plot)
-    ]
+        if (value not in (None, "") and row.get("annotation_id") in (None, ""))
+        or Subject.parse(str(value)).on_plot
+    }
+    names = sorted({name for row in rows for name in row} - task_data - _FLAT_BOOKKEEPING)
     usual = [name for name in names if name in ("choice", "choices", "labels", "label")]
-    if len(usual or names) > 1:
-        raise InvalidError(
-            f"any of {', '.join(usual or names)} could hold its choices; export as JSON instead"
-        )
-    value = row[(usual or names)[0]] if names else ""
+    several = [name for name in names if any("choices" in str(row.get(name))[:12] for row in rows)]
+    if len(candidates := usual or several or names) > 1:
+        raise InvalidError(f"any of {', '.join(candidates)} could hold its choices; export as JSON instead")
+    return candidates[0] if candidates else "choice"
+
+
+def _flat_choices(value: Any) -> list[str]:
+    """One choice is a bare string, and several are `{"choices": [...]}`."""
     try:
-        if isinstance(value, str) and value.startswith("{"):
-            return _Choices.model_validate_json(value, strict=True).choices
-        return (
-            [value]
-            if isinstance(value, str)
-            else _Choices.model_validate({"choices": value["choices"]}).choices
-        )
+        if isinstance(value, str):
+            return _Choices.model_validate_json(value).choices if value.startswith("{") else [value]
+        return _Choices.model_validate({"choices": value["choices"]}).choices
     except (ValidationError, TypeError, KeyError) as error:
         raise InvalidError(f"{str(value)[:80]!r} is not a set of choices") from error
 

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import TextIO
 
 from lofar_curator.errors import InvalidError
@@ -19,7 +20,7 @@ _BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null"}
 
 
 def read(table: Table) -> Contents:
-    contents = Contents("a plain table")
+    contents = Contents("a plain table", is_ours=table.columns == HEADER.split(","))
 
     def parse(line: int, row: Row) -> None:
         words = [
@@ -39,10 +40,11 @@ def read(table: Table) -> Contents:
 
 
 def write(file: TextIO, samples: Iterable[Sample]) -> None:
-    """Unlabelled samples get a blank cell, ready to be filled in."""
+    """Unlabelled samples get a blank cell to fill in, and the present time, so that a label given later wins."""
+    now = datetime.now(UTC)
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(HEADER.split(","))
     for sample in samples:
         label = "" if sample.label == UNLABELLED else str(sample.label)
-        at = f"{sample.labelled_at:%Y-%m-%dT%H:%M:%S.%fZ}" if sample.labelled_at else ""
+        at = f"{sample.labelled_at or now:%Y-%m-%dT%H:%M:%S.%fZ}"
         writer.writerow(map(guard, (sample.name, label, sample.annotator or "", at)))

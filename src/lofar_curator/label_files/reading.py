@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import IO
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from lofar_curator.errors import InputError, InvalidError
 from lofar_curator.label_files import fault_log, label_studio, plain
@@ -29,9 +29,9 @@ def read_file(path: Path, normal_words: Collection[str] = ("other",)) -> Content
 
 
 def parse(data: bytes, normal_words: Collection[str] = ("other",)) -> Contents:
-    decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if not (text := str(decoded or "")).strip():
-        raise InvalidError("it is not text" if data.strip() else "it is empty")
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    if not text.strip():
+        raise InvalidError("it is empty")
     if table := find_table(text, plain.REQUIRED):
         return plain.read(table)
     if table := find_table(text, fault_log.REQUIRED):

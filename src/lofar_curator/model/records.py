@@ -21,6 +21,20 @@ class StoredArray:
     missing_share: float
 
 
+@dataclass(frozen=True)
+class Extent:
+    """When (MJD seconds) and where a sheet was observed: what recognises it when more of its files arrive."""
+
+    start: float
+    end: float
+    field: int = 0
+    pointing: tuple[float, ...] = ()
+
+    def overlap(self, other: "Extent") -> float:
+        """Seconds in common, or negative if there is a gap between them. Rounding is no gap."""
+        return min(self.end, other.end) - max(self.start, other.start) + 1e-3
+
+
 @dataclass(frozen=True, slots=True)
 class Sheet:
     """`verified` is false where station names may carry Adder's Python 2.7 swap."""
