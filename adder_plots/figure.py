@@ -20,7 +20,7 @@ from lofar_curator.model.views import View
 
 DPI = 100
 SMALLEST_PANEL = (512, 320)
-LEFT, RIGHT, TOP, BOTTOM = 70, 100, 34, 46
+LEFT, RIGHT, TOP, BOTTOM = 82, 100, 34, 46
 HEADER = 52
 
 
@@ -75,7 +75,8 @@ class AdderFigure:
     ) -> None:
         axes = self._add_axes(*corner, self._width, self._height)
         axes.set_title(name, loc="left", fontsize=11)
-        axes.spines[:].set_visible(False)
+        for spine in axes.spines.values():
+            spine.set_position(("outward", 0.8))  # Clear of the pixels that are pasted in.
         _label_times(axes, like.times)
         _label_frequencies(axes, like.frequencies)
         bar = self._add_axes(corner[0] + self._width + 10, corner[1], 12, self._height)

@@ -18,7 +18,7 @@ def on_coverage(recipe: Recipe, counts: Sequence[ClassCount]) -> Iterator[str]:
         cause = (
             f"{count(observations, 'observation')} cannot fill every split"
             if observations < len(wanted)
-            else "observations keep their earlier splits"
+            else "observations keep their earlier splits, unless you ask for a fresh split"
         )
         yield f"Nothing is in {' or '.join(empty)}: {cause}."
     for each in by_class:
@@ -39,4 +39,4 @@ def on_coverage(recipe: Recipe, counts: Sequence[ClassCount]) -> Iterator[str]:
         if any(each.samples.values()) and class_key(each.name) not in ROAD_CLASSES
     ]
     if recipe.layout is Layout.ROAD and strangers:
-        yield f"ROAD's loader opens only ROAD's classes, so merge these into them: {some(strangers)}."
+        yield f"ROAD's loader will not open {some(strangers)}; merge each into one of {', '.join(ROAD_CLASSES)}."

@@ -88,7 +88,7 @@ def rebuild(
 
 def _destination(workspace: Workspace, manifest: Manifest, out: Destination) -> Path:
     path = workspace.datasets if out is None else Path(out).expanduser().absolute()
-    return path / f"{manifest.title}.h5" if out is None or path.is_dir() else path
+    return path / f"{manifest.title}.h5" if out is None or path.is_dir() or not path.suffix else path
 
 
 def _require_free(workspace: Workspace, path: Path, manifest: Manifest, *, overwrite: bool) -> None:

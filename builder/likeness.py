@@ -66,6 +66,8 @@ def _quantile(values: Floats, share: float = 0.5) -> Floats:
 
 def same_recording(first: Spectrogram, second: Spectrogram) -> bool:
     shape = (min(len(first.times), len(second.times)), min(len(first.frequencies), len(second.frequencies)))
+    if shape[0] < 2:
+        return False
     hands = [parallel_hands(each.polarisations) or [0] for each in (first, second)]
     both = min(map(len, hands))
     one, other = (

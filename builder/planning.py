@@ -17,7 +17,7 @@ from lofar_curator.builder.versions import Version, list_versions
 from lofar_curator.catalogue import exclusions, samples, sheets
 from lofar_curator.catalogue.classes import ClassIndex
 from lofar_curator.model.datasets import Member
-from lofar_curator.model.labels import State
+from lofar_curator.model.labels import NORMAL, State
 from lofar_curator.model.progress import Progress, silent
 from lofar_curator.model.records import Sample
 from lofar_curator.model.views import View
@@ -214,6 +214,10 @@ def _trim(sifting: _Sifting, recipe: Recipe, rates: dict[str, float]) -> None:
         ]
         if unrated := sorted({name for member in test for name in member.label.classes} - rates.keys()):
             sifting.warnings.append(f"There is no test rate for {some(unrated)}.")
+    if blank := [
+        each.name for each in sifting.kept.values() if each.array.missing_share == 1 and each.label == NORMAL
+    ]:
+        sifting.warnings.append(f"Labelled normal, though all of their data are missing: {some(blank, 3)}.")
     if sifting.conflicts:
         sifting.warnings.append(
             f"Left out until their labels agree or one is excluded: "

@@ -31,6 +31,12 @@ ROAD_RATES = {
     "solar_storm": 0.02,
 }
 
+_FORMS = {
+    "name": "use letters, digits, dots, hyphens and underscores, and start with a letter or digit",
+    "size": "give one length or two, for time and frequency, each from 1 to 4096",
+    "splits": "give three shares, for train, validation and test, such as 80/0/20",
+}
+
 _as_list = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 _as_pair = BeforeValidator(lambda value: (value, value) if isinstance(value, int) else value)
 Names = Annotated[list[str], _as_list]
@@ -104,6 +110,8 @@ class Recipe(BaseModel):
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"][:2]))
             cause = "there is no such field" if first["type"] == "extra_forbidden" else first["msg"]
+            if first["loc"] and first["loc"][0] in _FORMS:
+                where, cause = str(first["loc"][0]), _FORMS[str(first["loc"][0])]
             raise InvalidError(
                 f"{where}: {cause}" if where else cause.removeprefix("Value error, ")
             ) from error

@@ -75,6 +75,7 @@ def test_filters(filled):
     assert len(names(states="unlabelled")) == 16
     assert names(stations=["remote", "cs00*"]) == where(lambda each: each.station.startswith(("RS", "CS00")))
     assert names(excluded=True) == where(lambda each: each.station == last.station)
+    assert names(stations=first.station[:5], observations=first.observation[1:]) == [first.name]
     assert names(bands="lba") == where(lambda each: each.station.endswith("LBA"))
     day = first.sheet.start.date()
     assert names(since=day, until=day) == where(lambda each: each.sheet.start.date() == day)

@@ -17,7 +17,7 @@ def test_add_use_rename_merge_and_ignore_a_class(filled, tab):
     assert list(label_words(filled).values()) == [ODD]
 
     row(tab.open("classes"), ODD).get_by_role("button", name="Edit").click()
-    tab.type("sparks").press("Enter").sees(f"also {ODD}", "table").ready()
+    tab.type("sparks").press("Enter").sees(f"also called {ODD}", "table").ready()
     assert list(label_words(filled).values()) == ["sparks"]
 
     row(tab, "sparks").get_by_role("button", name="Merge").click()

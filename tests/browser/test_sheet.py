@@ -94,3 +94,9 @@ def test_question_mark_lists_the_keys(filled, tab):
         "4", "Escape"
     )
     assert label_words(filled) == {}
+
+
+def test_after_a_plain_click_the_arrows_take_the_next_key_along(filled, tab):
+    tab.open("sheet").tile(0).click()
+    tab.press("3", "ArrowRight", "4").saved()
+    assert sorted(label_words(filled).values()) == ["data_loss", "lightning"]

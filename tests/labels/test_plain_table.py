@@ -215,3 +215,20 @@ def test_importing_again_leaves_a_later_decision_alone(filled, names, table, dec
     assert import_labels(filled, path).change
     filled.label(names["a"], decision)
     assert import_labels(filled, path).change is None
+
+
+def test_one_export_can_be_edited_and_imported_twice(filled, names, tmp_path):
+    filled.label(names["a"], "normal")
+    export_labels(filled, path := tmp_path / "out.csv")
+    for old, new in (("normal", "lightning"), ("lightning", "unknown"), ("unknown", "unlabelled")):
+        time.sleep(0.01)
+        path.write_text(path.read_text().replace(old, new))
+        import_labels(filled, path)
+        assert str(filled.sample(names["a"]).label) == new
+
+
+@pytest.mark.parametrize("slip", ["lightening", "normall", "?", "lightning data_loss"])
+def test_a_slip_of_the_pen_becomes_no_class(filled, names, table, slip):
+    report = import_labels(filled, table(f"sample,labels\n{{a}},{slip}\n{{b}},satellite\n"))
+    assert f"no class {slip!r}" in report.unreadable[0]
+    assert label_words(filled) == {names["b"]: "satellite"}

@@ -27,7 +27,7 @@ def road(path, observation):
 def native(path, observation):
     with Workspace.create(path.with_name("colleague")) as other:
         fill(other, [observation], labelled=True)
-        build(other, Recipe(size=observation.amplitude.shape[1:3]), out=path)
+        build(other, Recipe(size=observation.amplitude.shape[1:3])).path.rename(path)
     path.chmod(0o644)
 
 

@@ -4,7 +4,7 @@ import { paint } from "../lib/colours.js";
 import { el } from "../lib/dom.js";
 import { frequencyTicks, timeTicks } from "./ticks.js";
 
-const MARGIN = { left: 60, right: 44, top: 52, bottom: 34 };
+const MARGIN = { left: 68, right: 44, top: 52, bottom: 34 };
 const PROFILE = 26;
 const RAMP = Uint8Array.from({ length: 255 }, (_, index) => index + 1);
 
@@ -79,6 +79,8 @@ export class Plot {
   #drawAxes(box, { times, frequencies, width, height }) {
     const { x, y, size } = this.viewport;
     const bottom = box.y + box.height;
+    this.pen.strokeStyle = this.ink.muted;
+    this.pen.strokeRect(box.x - 0.5, box.y - 0.5, box.width + 1, box.height + 1);
     for (const { at, text } of timeTicks(times, x * width, (x + size) * width, Math.max(2, box.width / 62))) {
       this.#text(text, this.#across(box, at / width), bottom + 11, "center");
       this.pen.fillRect(Math.round(this.#across(box, at / width) - 0.5), bottom, 1, 4);
@@ -89,7 +91,7 @@ export class Plot {
     }
     this.#text(times[0] === null ? "Time step" : "Time (UTC)", box.x + box.width / 2, bottom + 25, "center");
     this.pen.save();
-    this.pen.translate(box.x - 51, box.y + box.height / 2);
+    this.pen.translate(box.x - 59, box.y + box.height / 2);
     this.pen.rotate(-Math.PI / 2);
     this.#text(frequencies[0] === null ? "Subband" : "Frequency (MHz)", 0, 0, "center");
     this.pen.restore();
@@ -123,7 +125,7 @@ export class Plot {
     const [middle, [low, high]] = [box.y - PROFILE - 13, picture.limits[product]];
     const [barWidth, barRight] = [Math.min(90, box.width / 4), box.x + box.width - 8];
     this.#text(picture.polarisations[product], box.x - MARGIN.left + 10, middle, "left", { colour: this.ink.text, font: "600 13px" });
-    if (!product) this.#text(box.width > 330 ? `${picture.view}: ${picture.quantity}` : picture.view, box.x - 24, middle, "left");
+    if (!product) this.#text(box.width > 330 ? `${picture.view}: ${picture.quantity}` : picture.view, box.x - 30, middle, "left");
     this.pen.drawImage(paint(document.createElement("canvas"), RAMP, 255, 1, colours), barRight - barWidth, middle - 4, barWidth, 8);
     this.#text(brief(low), barRight - barWidth - 4, middle, "right");
     this.#text(brief(high), barRight + 4, middle, "left");

@@ -28,6 +28,7 @@ export class Examples {
       this.section,
       el("header", {}, el("h2.grow.clipped", {}, shown.name), el("button", { "data-press": "e" }, "Next", el("kbd", {}, "e"))),
       el("p.muted", {}, shown.description),
+      !shown.examples.length && el("p.muted", {}, "To show examples here, press P on a sample in the inspector."),
       showStrip(el("div.strip"), shown.examples.slice(-4), byId("view")?.value),
     );
   }

@@ -16,6 +16,7 @@ export class Grid {
   selected = new Set();
   cursor = 0;
   #anchor = 0;
+  #clickedAlone = false;
   #columns = 1;
   #tileWidth = 96;
 
@@ -92,6 +93,12 @@ export class Grid {
     this.#showSelection();
   }
 
+  /** A plain click only points at a tile, so the arrows take the next key along with them. */
+  #step(index) {
+    if (this.#clickedAlone && this.selected.size === 1) this.selected.clear();
+    this.moveTo(index);
+  }
+
   #showSelection() {
     this.tiles.forEach((tile, index) => {
       tile.ariaSelected = this.selected.has(index);
@@ -101,6 +108,7 @@ export class Grid {
   }
 
   #toggle(index) {
+    this.#clickedAlone = false;
     if (index < this.samples.length && !this.selected.delete(index)) this.selected.add(index);
     this.moveTo(index);
   }
@@ -115,8 +123,10 @@ export class Grid {
 
   #click(index, event) {
     if (event.shiftKey) return this.#extendTo(index);
-    if (!(event.ctrlKey || event.metaKey || this.marking)) this.selected.clear();
+    const alone = !(event.ctrlKey || event.metaKey || this.marking);
+    if (alone) this.selected.clear();
     this.#toggle(index);
+    this.#clickedAlone = alone;
   }
 
   /** The largest tiles at which the whole list fits, down to the smallest thumbnail. */
@@ -139,7 +149,7 @@ export class Grid {
     const arrows = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown"];
     const beside = (key) => this.cursor + [-1, 1, -this.#columns, this.#columns][arrows.indexOf(key.replace("Shift+", ""))];
     const shifted = arrows.map((key) => `Shift+${key}`);
-    bind("Select", arrows, "Move the cursor", (key) => this.moveTo(beside(key)), { repeats: true, shown: "Arrows" });
+    bind("Select", arrows, "Move the cursor", (key) => this.#step(beside(key)), { repeats: true, shown: "Arrows" });
     bind("Select", shifted, "Select a range", (key) => this.#extendTo(beside(key)), { repeats: true, shown: "⇧ Arrows" });
     bind("Select", " ", "Select or unselect", () => this.#toggle(this.cursor), { shown: "Space" });
     bind("Select", "a", "All", () => this.select(() => true));

@@ -6,7 +6,7 @@ import { el, fill } from "./dom.js";
 const AT_ONCE = 14;
 
 /** A cubic fitted to a handful of steps leaves nothing to see, so short samples start in another view. */
-export const viewFor = (sample) => param("view") ?? (sample?.times < 8 ? "clip" : "polynomial");
+export const viewFor = (sample) => param("view") ?? (sample?.times < 8 ? "db" : "polynomial");
 
 /** `bytes` holds one thumbnail after another. */
 export function paintThumbnails(canvases, bytes, width) {

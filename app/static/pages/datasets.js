@@ -51,8 +51,8 @@ function showOutcome({ headline, table: [header, ...rows], left_out, left_out_na
     byId("outcome"),
     warnings.map((warning) => el("p.caution", {}, `⚠ ${warning}`)),
     conflicts.length && [el("h2", {}, "The same data under different labels"), ...conflicts.map(twins)],
-    table(header, rows, 1),
     reasons.length && table(["left out", "samples", ""], reasons, 1, "table.reasons"),
+    table(header, rows, 1),
   );
 }
 

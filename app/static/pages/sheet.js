@@ -8,7 +8,11 @@ import { stamped } from "../lib/labelling.js";
 import * as outbox from "../lib/outbox.js";
 import { paintThumbnails } from "../lib/thumbnails.js";
 
+// A second press of f as quick as this was not meant for the sheet that has just appeared.
+const DOUBLE_TAP_MS = 400;
+
 let sheet;
+let finishedAt = -Infinity;
 
 const board = new Board({
   list: () => ({ sheet: sheet.name }),
@@ -38,7 +42,8 @@ function describe() {
   const details = [sheet.band, sheet.start && `${utc(sheet.start)} UTC`, `${sheet.samples.length} stations`];
   document.title = `${sheet.name} · lofar-curator`;
   byId("name").textContent = sheet.name;
-  byId("details").textContent = [!sheet.verified && "station names unverified", ...details].filter(Boolean).join(" · ");
+  const excluded = sheet.samples.every((sample) => sample.excluded) && `⊘ excluded: ${sheet.samples[0].excluded}`;
+  byId("details").textContent = [excluded, !sheet.verified && "station names unverified", ...details].filter(Boolean).join(" · ");
   byId("previous").disabled = !sheet.previous;
   byId("next").disabled = !sheet.next;
   const line = ({ hint }) => el("p", {}, el("b", {}, hint.fault), ` at ${hint.station}`, hint.comment && el("span.muted", {}, `: ${hint.comment}`));
@@ -54,7 +59,8 @@ async function load(name, { push = true } = {}) {
 }
 
 async function finish() {
-  if (!board.readyToConfirm()) return;
+  if (performance.now() - finishedAt < DOUBLE_TAP_MS || !board.readyToConfirm()) return;
+  finishedAt = performance.now();
   const rest = grid.samples.filter(({ state, excluded }) => state === "unlabelled" && !excluded);
   const { name } = sheet;
   // Moving on only once it is saved keeps a conflict on the sheet that it is about.

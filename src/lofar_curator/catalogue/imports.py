@@ -1,12 +1,12 @@
 """Laying labels from a file over those in the catalogue, without losing a newer one."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from lofar_curator.catalogue import classes, labels
 from lofar_curator.catalogue.database import Edit, Transaction
-from lofar_curator.model.labels import UNLABELLED, Label, State, Statement, class_key
+from lofar_curator.model.labels import UNLABELLED, Label, Statement, class_key
 from lofar_curator.model.records import Sample
 from lofar_curator.model.wording import count, some
 
@@ -37,7 +37,9 @@ class LabelPlan:
     writes: dict[int, Statement] = field(default_factory=dict)
 
     def describe(self, most: int = 5) -> list[str]:
-        lines = [f"{count(self.added, 'new label')}, {self.unchanged:,} already here"]
+        lines = [
+            f"{count(self.added, 'new label')}, {len(self.replaced):,} changed, {self.unchanged:,} already here"
+        ]
         if self.new_classes:
             lines.append(f"new classes: {', '.join(self.new_classes)}")
         if self.replaced:
@@ -55,8 +57,12 @@ def plan(
     *,
     saved_at: datetime | None = None,
     overwrite: bool = False,
+    own: Collection[int] = (),
 ) -> LabelPlan:
-    """A statement with no time of its own is as old as its file (`saved_at`), or else older than any."""
+    """A statement with no time of its own is as old as its file (`saved_at`), or else older than any.
+
+    `own` are the samples whose label came from this same file, which may therefore correct it.
+    """
     index = classes.ClassIndex(transaction)
     standing = labels.statements(transaction, (sample.id for sample in offered))
     cleared = labels.cleared_at(transaction, (sample.id for sample in offered if sample.id not in standing))
@@ -66,14 +72,14 @@ def plan(
     for sample, statement in offered.items():
         here = standing.get(sample.id)
         new = replace(statement, label=canonical[statement.label], at=_plausible(statement.at, saved_at))
-        if statement.label.state is State.UNLABELLED:
+        if here is None and new.label == UNLABELLED:
             continue
         if here is None:
             result.added += 1
         elif here.label.spelling_aside() == new.label.spelling_aside():
             result.unchanged += 1
             continue
-        elif overwrite or (new.at and here.at and new.at >= here.at - _SAME_MOMENT):
+        elif overwrite or sample.id in own or (new.at and here.at and new.at >= here.at - _SAME_MOMENT):
             result.replaced.append(Difference(sample.name, here.label, new.label))
             if not (new.at and here.at and new.at > here.at + _SAME_MOMENT):
                 # An exported row that was edited, or a forced one: it is the importer's word, as of now.

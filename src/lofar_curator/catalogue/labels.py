@@ -11,7 +11,7 @@ from lofar_curator.catalogue import facts
 from lofar_curator.catalogue.classes import ClassIndex
 from lofar_curator.catalogue.database import Edit, Transaction
 from lofar_curator.catalogue.facts import among
-from lofar_curator.catalogue.tables import changes, labels, samples
+from lofar_curator.catalogue.tables import changes, labels, samples, sheets
 from lofar_curator.errors import ConflictError, InvalidError
 from lofar_curator.model.labels import UNLABELLED, Label, Opinion, State, Statement
 from lofar_curator.model.wording import count, some
@@ -64,7 +64,9 @@ def assign(edit: Edit, sample_ids: Sequence[int], label: Label, mode: Mode = Mod
 def describe_samples(transaction: Transaction, ids: Sequence[int]) -> str:
     if len(ids) == 1:
         return str(transaction.execute(select(samples.c.name).where(samples.c.id == ids[0])).scalar_one())
-    return count(len(ids), "sample")
+    query = select(sheets.c.name).join(samples).where(among(samples.c.id, ids)).distinct().limit(2)
+    names = transaction.execute(query).scalars().all()
+    return count(len(ids), "sample") + (f" of {names[0]}" if len(names) == 1 else "")
 
 
 def write(edit: Edit, statements: Mapping[int, Statement]) -> None:
@@ -107,6 +109,12 @@ def statements(transaction: Transaction, sample_ids: Iterable[int]) -> dict[int,
     """The current labels with their provenance. Unlabelled samples are left out."""
     found = _load(transaction, facts.current(labels), among(labels.c.sample_id, sample_ids))
     return {row.sample_id: statement for row, statement in found}
+
+
+def written_by(transaction: Transaction, client: str) -> set[int]:
+    """The samples whose current label this client wrote."""
+    query = select(labels.c.sample_id).join(changes, changes.c.id == labels.c.change_id)
+    return set(transaction.execute(query.where(facts.current(labels), changes.c.client == client)).scalars())
 
 
 def cleared_at(transaction: Transaction, sample_ids: Iterable[int]) -> dict[int, datetime]:

@@ -116,7 +116,14 @@ def conditions(
 
 def _sheet_conditions(where: SampleFilter) -> list[ColumnElement[bool]]:
     sheet = tables.sheets.c
-    lists = ((sheet.observation, where.observations), (sheet.name, where.sheets), (sheet.band, where.bands))
+    lists = (
+        (
+            sheet.observation,
+            [*where.observations, *(f"L{each}" for each in where.observations if each.isdigit())],
+        ),
+        (sheet.name, where.sheets),
+        (sheet.band, where.bands),
+    )
     found = [among(column, values) for column, values in lists if values]
     if where.since:
         found.append(sheet.start >= _midnight(where.since))

@@ -157,9 +157,17 @@ def list_(ws: WorkspacePath, output: OutputFormat = Format.TABLE) -> None:
 def diff(ws: WorkspacePath, before: Title, after: Title, output: OutputFormat = Format.TABLE) -> None:
     """Show what was added, removed, relabelled and moved between two versions."""
     from lofar_curator import builder
+    from lofar_curator.builder.versions import find_version
 
     with open_workspace(ws) as workspace:
         differences = builder.diff(workspace, before, after)
+        old, new = (
+            find_version(workspace, title).manifest.recipe.model_dump(mode="json")
+            for title in (before, after)
+        )
+    for field in old:
+        if field != "name" and old[field] != new[field]:
+            say(f"The recipe's {field} went from {old[field]} to {new[field]}.")
     print_rows([vars(each) for each in differences], ["sample", "change", "before", "after"], output)
     totals = Counter(each.change for each in differences)
     say(

@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option
 
 from lofar_curator.cli.console import progress_bars, result, say
 from lofar_curator.cli.options import WorkspacePath, open_workspace
+from lofar_curator.errors import WorkspaceError
 from lofar_curator.model.wording import count
 
 
@@ -35,4 +36,10 @@ def backup(
     from lofar_curator import upkeep
 
     with open_workspace(ws) as workspace, progress_bars() as progress:
-        result(upkeep.backup(workspace, destination, progress))
+        copy = upkeep.backup(workspace, destination, progress)
+    result(copy)
+    with open_workspace(copy) as copied:
+        if upkeep.check(copied, quick=True).problems:
+            raise WorkspaceError(
+                f"the copy was made, but it is damaged; keep older backups, and run `check {ws}`"
+            )

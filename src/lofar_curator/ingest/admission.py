@@ -13,7 +13,7 @@ from lofar_curator.ingest.options import Options
 from lofar_curator.ingest.report import IngestReport
 from lofar_curator.ingest.tasks import LoadedRow
 from lofar_curator.model.filters import SampleFilter
-from lofar_curator.model.labels import Label, Opinion, State, Statement
+from lofar_curator.model.labels import UNLABELLED, Label, Opinion, State, Statement
 from lofar_curator.model.names import SheetName
 from lofar_curator.model.records import ChangeKind, Sample, StoredArray
 from lofar_curator.model.wording import count, some
@@ -57,7 +57,14 @@ class Admission:
         def add_labels(edit: Edit) -> None:
             by_name = {name.lower(): statement for name, statement in statements.items()}
             found = samples.find(edit, SampleFilter(samples=list(statements)))
-            planned = imports.plan(edit, {sample: by_name[sample.name.lower()] for sample in found})
+            planned = imports.plan(
+                edit,
+                {
+                    sample: by_name[sample.name.lower()]
+                    for sample in found
+                    if by_name[sample.name.lower()].label != UNLABELLED
+                },
+            )
             imports.carry_out(edit, planned)
             edit.summary = f"Imported {count(len(planned.writes), 'label')} from {path.name}"
             self.report.notes += [f"{path.name}: {line}" for line in planned.describe()]

@@ -26,7 +26,9 @@ def discover(paths: Iterable[Path]) -> Iterator[Candidate | InputError]:
     yielded: set[Path] = set()
     for path in paths:
         found = list(_visit(path.expanduser(), set(), named=True))
-        for each in found or [InputError(path, "the folder holds no Measurement Set or HDF5 file")]:
+        for each in found or [
+            InputError(path, "the folder holds no Measurement Set or HDF5 file; unpack any archives first")
+        ]:
             if each.path not in yielded:
                 yielded.add(each.path)
                 yield each

@@ -28,8 +28,9 @@ def read(table: Table) -> Contents:
             for word in re.split(f"[{CLASS_SEPARATORS}\n]", row["labels"])
             if word.strip().lower() not in _BLANKS
         ]
-        if not words or (label := Label.parse(words)) == UNLABELLED:
+        if not words:
             return
+        label = Label.parse(words)
         if not row["sample"]:
             raise InvalidError("it has a label but no sample")
         opinion = Opinion(row.get("annotator", ""), label, parse_time(row.get("labelled_at")))

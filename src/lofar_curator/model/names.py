@@ -44,9 +44,14 @@ class StationKind(StrEnum):
 
 
 def station_matches(station: str, selector: str) -> bool:
-    """`selector` is a station's name, a pattern such as `CS00*`, a kind of station, or `all`."""
+    """`selector` is a name with or without its antenna field, a pattern like `CS00*`, a kind, or `all`."""
     name, selector = station.lower(), selector.lower()
-    return selector in (name, "all", StationKind.of(station)) or fnmatchcase(name, selector)
+    return selector in (
+        name,
+        re.sub(r"(lba|hba[01]?)$", "", name),
+        "all",
+        StationKind.of(station),
+    ) or fnmatchcase(name, selector)
 
 
 def station_order(station: str) -> tuple[int, list[str]]:

@@ -8,7 +8,7 @@ from lofar_curator.readers.contract import Band, Reader, Slab, blaming
 
 # A raw set also looks like a Measurement Set, and our own ROAD layout also names its samples.
 READERS: tuple[Reader, ...] = (lofar_raw, measurement_set, adder_extract, road_dataset, native_dataset)
-FORMATS = "a Measurement Set, an ADDER extract, a ROAD file or a native dataset"
+FORMATS = "a Measurement Set, an ADDER extract, a ROAD file or a native dataset (archives must be unpacked)"
 
 
 def survey(path: Path, column: str = "DATA") -> Sequence[Band | Slab] | None:
