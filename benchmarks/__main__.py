@@ -10,23 +10,34 @@ from pathlib import Path
 
 from benchmarks import app, datasets, ingest, scale
 from benchmarks.measure import machine
+from tests.support import SHARED_DATA
 
 
 def scoring(folder):
-    subprocess.run([sys.executable, "-m", "benchmarks.scoring"], check=True)
+    archive = SHARED_DATA / "callisto" / "callisto_srb_3class.tgz"
+    subprocess.run(
+        [sys.executable, "-m", "benchmarks.scoring", *["--callisto", archive] * archive.exists()], check=True
+    )
+
+
+def scoring_speed(folder):
+    for size in ("1800", "14000"):
+        subprocess.run(
+            [sys.executable, "-m", "benchmarks.scoring_speed", folder / size, "--samples", size], check=True
+        )
 
 
 BENCHMARKS = {
     each.__name__: each
     for each in (
         *(ingest.measurement_sets, ingest.full_observation, ingest.extracts, ingest.road, ingest.plots),
-        *(app.app, datasets.builds, datasets.duplicates, scale.scale, scoring),
+        *(app.app, datasets.builds, datasets.duplicates, scale.scale, scoring, scoring_speed),
     )
 }
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
     sys.exit(f"there is no benchmark {unknown.pop()}; there are {', '.join(BENCHMARKS)}")
-print(f"Machine: {machine()}. All data are simulated.")
+print(f"Machine: {machine()}, on simulated data.", flush=True)
 for name in sys.argv[1:] or BENCHMARKS:
     with tempfile.TemporaryDirectory() as temporary:
         BENCHMARKS[name](Path(temporary))

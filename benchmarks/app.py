@@ -69,7 +69,7 @@ def relabel(tab):
 def gallery(tab):
     """Each filter is new to the server. The second figure includes the thumbnails."""
     filters = [
-        ("class", "lightning"),
+        ("class", "high_noise_elements"),
         ("class", "data_loss"),
         ("state", "normal"),
         ("state", "unlabelled"),
@@ -86,6 +86,7 @@ def gallery(tab):
         )
         started = time.perf_counter()
         lists.append(timed(tab, {"on": f"[name={name}]", "event": "change"}, "#position"))
+        assert tab.page.locator(".tile").count() == 56
         tab.page.wait_for_function("() => document.querySelector('.tiles').ariaBusy === 'false'")
         pictures.append((time.perf_counter() - started) * 1e3 - GLANCE_MS)
     return median(lists), max(lists), median(pictures)

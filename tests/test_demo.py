@@ -13,7 +13,7 @@ def test_the_demo_has_every_class_a_few_wrong_labels_and_says_that_it_is_simulat
     make_demo(tmp_path, observations=11)
     rows = list(csv.DictReader((tmp_path / TRUTH_FILE).read_text().splitlines()))
     assert {name for row in rows for name in row["truth"].split(";")} == {"normal", *CLASSES}
-    assert 0 < sum(row["labels"] not in ("", row["truth"]) for row in rows) < len(rows) / 20
+    assert 0 < sum(row["labels"] not in ("", row["truth"]) for row in rows) < len(rows) / 8
 
     with Workspace.open(tmp_path) as workspace:
         assert label_words(workspace) == {row["sample"]: row["labels"] for row in rows if row["labels"]}

@@ -36,7 +36,8 @@ export class Board {
   show(samples, notice) {
     byId("view").value = viewFor(samples[0]);
     this.grid.show(samples, notice);
-    this.grid.moveTo(samples.findIndex(({ sample }) => sample === param("at")));
+    const at = param("at");
+    if (at) this.grid.moveTo(samples.findIndex(({ sample }) => sample === at));
     this.painted = false;
     return this.paint();
   }

@@ -34,6 +34,7 @@ export function paint(canvas, levels, width, height, colours = HOT) {
   const pixels = new Uint32Array(image.data.buffer);
   for (let index = 0; index < pixels.length; index++) pixels[index] = colours[levels[index]];
   Object.assign(canvas, { width, height });
-  canvas.getContext("2d").putImageData(image, 0, 0);
+  // Kept off the GPU: a layer for each of many small canvases costs more than it saves.
+  canvas.getContext("2d", { willReadFrequently: true }).putImageData(image, 0, 0);
   return canvas;
 }

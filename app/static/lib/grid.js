@@ -50,12 +50,13 @@ export class Grid {
     this.samples = samples;
     this.tiles = samples.map((_, index) => {
       const events = { onclick: (event) => this.#click(index, event), ondblclick: () => this.onOpen(this.samples[index]) };
-      return el("div.tile", { role: "option", ...events }, el("canvas"), el("div"));
+      return el("div.tile", { role: "option", ...events }, el("canvas", { width: 3, height: 2 }), el("div"));
     });
-    fill(this.element, samples.length ? this.tiles : el("div.notice", {}, notice));
+    // Measuring comes before filling, so that the browser lays the new tiles out only once.
     this.container.scrollTop = this.cursor = this.#anchor = 0;
     this.selected.clear();
     this.#layOut();
+    fill(this.element, samples.length ? this.tiles : el("div.notice", {}, notice));
     this.redraw();
   }
 

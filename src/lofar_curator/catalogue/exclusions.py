@@ -25,6 +25,13 @@ def listed(transaction: Transaction, as_of: int | None = None) -> list[Exclusion
     return [Exclusion(Scope(row.scope), row.target, row.reason) for row in transaction.execute(query)]
 
 
+def any_stand(transaction: Transaction, as_of: int | None = None) -> bool:
+    return (
+        transaction.execute(select(exclusions.c.id).where(facts.current(exclusions, as_of)).limit(1)).first()
+        is not None
+    )
+
+
 def exclude(edit: Edit, names: Sequence[str], reason: str) -> None:
     """`names` may mix samples, stations and observations."""
     if not (reason := reason.strip()):

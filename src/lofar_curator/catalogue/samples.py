@@ -78,9 +78,13 @@ def next_unfinished_sheet(transaction: Transaction, after: str = "") -> str | No
 
 
 def stations(transaction: Transaction) -> list[str]:
-    return list(
-        transaction.execute(select(samples.c.station).distinct().order_by(samples.c.station)).scalars()
+    """Hops through the index from one name to the next, where DISTINCT would read all of it."""
+    hops = select(func.min(samples.c.station).label("station")).cte(recursive=True)
+    following = (
+        select(func.min(samples.c.station)).where(samples.c.station > hops.c.station).scalar_subquery()
     )
+    hops = hops.union_all(select(following).where(hops.c.station.is_not(None)))
+    return [name for name in transaction.execute(select(hops.c.station)).scalars() if name is not None]
 
 
 def conditions(
@@ -88,7 +92,9 @@ def conditions(
 ) -> list[ColumnElement[bool]]:
     """A filter as SQL over `with_labels(as_of)`."""
     found: list[ColumnElement[bool]] = []
-    if as_of is not None:
+    # Left out when it would pass every sample, so that a list can be read from the indexes alone.
+    newest = select(samples.c.change_id).order_by(samples.c.id.desc()).limit(1)
+    if as_of is not None and (transaction.execute(newest).scalar() or 0) > as_of:
         found.append(samples.c.change_id <= as_of)
     if where.samples:
         found.append(among(samples.c.name, where.samples))
@@ -105,7 +111,7 @@ def conditions(
         found.append(or_(false(), *(func.instr(labels.c.class_ids, f",{id_},") > 0 for id_ in class_ids)))
     if where.annotators:
         found.append(among(labels.c.annotator, where.annotators))
-    if where.excluded is not None:
+    if where.excluded or (where.excluded is False and exclusions.any_stand(transaction, as_of)):
         found.append(exclusions.applies(as_of) if where.excluded else not_(exclusions.applies(as_of)))
     if where.rechecked is not None:
         kinds = [verdicts.recheck_of(ClassIndex(transaction, as_of), name) for name in where.classes]

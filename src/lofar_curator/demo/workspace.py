@@ -2,6 +2,7 @@
 
 import csv
 import tempfile
+from collections import Counter
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -29,6 +30,7 @@ SEED = 1
 OBSERVATIONS = 24
 LEFT_UNLABELLED = 3
 WRONG_SHARE = 0.03
+OVERLOOKED_CLASS = "strong_radio_emitter"
 TRUTH_FILE = "truth.csv"
 SIMULATOR = Actor("simulator", "demo")
 
@@ -62,6 +64,7 @@ def make_demo(folder: Path, *, observations: int = OBSERVATIONS, progress: Progr
             given = dict(
                 zip(truth, mislabel(list(truth.values())[:labelled], WRONG_SHARE, SEED), strict=False)
             )
+            _overlook(given, OVERLOOKED_CLASS)
             _write_table(inputs / "simulated-labels.csv", truth, given)
             import_labels(workspace, inputs / "simulated-labels.csv")
         examples = {name: _clearest(workspace, truth, name) for name in CLASSES}
@@ -75,6 +78,15 @@ def _write(folder: Path, observation: SimulatedObservation) -> None:
     else:
         autocorrelations = [(name, name) for name in observation.stations]
         write_extract(folder / f"{observation.name}.MS_extract.h5", observation, baselines=autocorrelations)
+
+
+def _overlook(given: dict[str, frozenset[str]], name: str) -> None:
+    """Take a class off every station of one observation, a mistake that its neighbours would vouch for."""
+    holders = Counter(sample.partition("_")[0] for sample, classes in given.items() if name in classes)
+    observation, _ = holders.most_common(2)[-1]
+    given.update(
+        {sample: classes - {name} for sample, classes in given.items() if sample.startswith(observation)}
+    )
 
 
 def _logged_faults(observation: SimulatedObservation) -> list[Hint]:
