@@ -27,7 +27,7 @@ Samples = str | Sample | Iterable[str | Sample]
 class Workspace:
     """Use `Workspace.open` or `Workspace.create`, best in a `with` block.
 
-    Every method that changes something returns the `Change` that history recorded, or None if all
+    Apart from `add`, a method that changes something returns the `Change` that history recorded, or None if all
     was already so.
     """
 

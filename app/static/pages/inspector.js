@@ -93,15 +93,17 @@ function back() {
   location.assign(address);
 }
 
-bind("Inspector", ["ArrowRight", ".", "j", "Enter"], "Next sample", () => step(1), { repeats: true, shown: "→" });
-bind("Inspector", ["ArrowLeft", ",", "k"], "Previous sample", () => step(-1), { repeats: true, shown: "←" });
-bind("Inspector", "N", "Write a note", note);
-bind("Inspector", "P", "Pin as a class example", pin);
-bind("Inspector", "F", "Find similar samples", () =>
+const bindOnceLoaded = (keys, description, action, options) => bind("Inspector", keys, description, () => trail.at() && action(), options);
+
+bindOnceLoaded(["ArrowRight", ".", "j", "Enter"], "Next sample", () => step(1), { repeats: true, shown: "→" });
+bindOnceLoaded(["ArrowLeft", ",", "k"], "Previous sample", () => step(-1), { repeats: true, shown: "←" });
+bindOnceLoaded("N", "Write a note", note);
+bindOnceLoaded("P", "Pin as a class example", pin);
+bindOnceLoaded("F", "Find similar samples", () =>
   location.assign(boot.scored ? link("gallery", { like: trail.at().sample, view: param("view") }) : "review"),
 );
-bind("Inspector", "o", "Open its sheet", () => location.assign(sheetLink()));
-bind("Inspector", "Escape", "Back to the list", back, { shown: "Esc" });
+bindOnceLoaded("o", "Open its sheet", () => location.assign(sheetLink()));
+bindOnceLoaded("Escape", "Back to the list", back, { shown: "Esc" });
 
 async function start() {
   await trail.start(param("name"));

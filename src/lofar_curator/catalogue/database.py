@@ -105,13 +105,15 @@ class Catalogue:
 
     def copy_to(self, path: Path) -> None:
         """A consistent copy, even while others write."""
-        with (
-            self._explaining_errors(),
-            placing(path) as temporary,
-            closing(self._connect()) as source,
-            closing(sqlite3.connect(temporary)) as target,
-        ):
-            source.backup(target)
+        try:
+            with (
+                placing(path) as temporary,
+                closing(self._connect()) as source,
+                closing(sqlite3.connect(temporary)) as target,
+            ):
+                source.backup(target)
+        except sqlite3.Error as error:
+            raise WorkspaceError(f"cannot copy {self.path} to {path.parent}: {error}") from error
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(

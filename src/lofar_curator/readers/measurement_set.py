@@ -1,5 +1,6 @@
 """Measurement Sets, through python-casacore."""
 
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lofar_curator.errors import InputError
 from lofar_curator.model.spectrogram import Floats, Indices, Mask
@@ -14,8 +16,10 @@ from lofar_curator.readers import subtables
 from lofar_curator.readers.contract import NO_AUTOCORRELATIONS, Band, Rows
 from lofar_curator.readers.timeline import find_runs
 
-# A very large `getcol` can return wrong values.
-ROWS_AT_ONCE = 1 << 20
+# A very large `getcol` can return wrong values. This many rows also fit in the cache.
+ROWS_AT_ONCE = 1 << 15
+CACHE_BYTES = 8 << 20
+INDEX_COLUMNS = ("ANTENNA1", "TIME", "FIELD_ID", "SCAN_NUMBER", "DATA_DESC_ID", "OBSERVATION_ID", "FLAG_ROW")
 
 DYSCO_AF = (
     "it is compressed with Dysco's AF normalisation, which destroys the XX and YY autocorrelations "
@@ -26,31 +30,38 @@ DYSCO_AF = (
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MeasurementSetBand(Band):
-    """One DATA_DESC_ID only: `getcol` across windows of different widths corrupts the heap."""
+    """One DATA_DESC_ID only: `getcol` across windows of different widths corrupts the heap.
+
+    Finding the autocorrelations costs more than reading them, so the survey hands on what it found.
+    `index` is each row's number, station, time, field and FLAG_ROW.
+    """
 
     column: str
-    description: int
-    observation_row: int
+    index: bytes
 
     @contextmanager
     def open(self) -> Iterator[Rows]:
+        numbers, station, time, field, row_flags = _unpack(self.index)
         with subtables.open_table(self.path) as table:
-            numbers = _autocorrelations(table)[self.description, self.observation_row]
-            antenna, time, field = _columns(table, numbers, "ANTENNA1", "TIME", "FIELD_ID")
-            _, station = subtables.stations(_home(self.path, table), antenna, time)
-            flag_columns = {"FLAG", "FLAG_ROW"}.intersection(table.colnames())
+            has_flags = "FLAG" in table.colnames() and table.iscelldefined("FLAG", int(numbers[0]))
 
             def read(indices: Indices) -> tuple[Floats, Mask]:
                 with table.selectrows(numbers[indices]) as rows:
                     amplitude = np.abs(rows.getcol(self.column)).astype(np.float32, copy=False)
-                    flagged = np.zeros(amplitude.shape, bool)
-                    if "FLAG" in flag_columns and rows.iscelldefined("FLAG", 0):
-                        flagged = rows.getcol("FLAG")
-                    if "FLAG_ROW" in flag_columns:
-                        flagged[rows.getcol("FLAG_ROW")] = True
+                    flagged = rows.getcol("FLAG") if has_flags else np.zeros(amplitude.shape, bool)
+                flagged[row_flags[indices] != 0] = True
                 return amplitude, flagged
 
-            yield Rows(station, time, field, read)
+            yield Rows(station, time.view(np.float64), field, read)
+
+
+def _pack(*columns: NDArray[Any]) -> bytes:
+    """The steps from row to row repeat, so they deflate to almost nothing."""
+    return zlib.compress(np.diff(np.array(columns, np.int64), prepend=0).data, 1)
+
+
+def _unpack(index: bytes) -> NDArray[np.int64]:
+    return np.frombuffer(zlib.decompress(index), np.int64).reshape(5, -1).cumsum(axis=1)
 
 
 def recognises(path: Path) -> bool:
@@ -62,29 +73,30 @@ def recognises(path: Path) -> bool:
 
 def survey(path: Path, column: str) -> list[Band]:
     with subtables.open_table(path) as table:
-        selections = _autocorrelations(table)
-        if not selections:
+        found = _autocorrelations(table)
+        if not found:
             raise InputError(path, NO_AUTOCORRELATIONS)
         column, home = _data_column(path, table, column), _home(path, table)
+        *columns, descriptions, observations, flags = found
         bands: list[Band] = []
-        for (description, observation_row), numbers in selections.items():
-            antenna, time, field, scan = _columns(
-                table, numbers, "ANTENNA1", "TIME", "FIELD_ID", "SCAN_NUMBER"
-            )
-            names, station = subtables.stations(home, antenna, time)
+        for description in np.unique(descriptions).tolist():
             frequencies, polarisations = subtables.spectral_window(home, description)
-            band = MeasurementSetBand(
-                path=path,
-                origin=subtables.origin(home, observation_row),
-                stations=names,
-                frequencies=frequencies,
-                polarisations=polarisations,
-                runs=find_runs(names, station, time, table.getcell("INTERVAL", int(numbers[0])), field, scan),
-                column=column,
-                description=description,
-                observation_row=observation_row,
-            )
-            bands.append(band)
+            for observation in np.unique(observations[descriptions == description]).tolist():
+                chosen = (descriptions == description) & (observations == observation)
+                numbers, antenna, time, field, scan = (values[chosen] for values in columns)
+                names, station = subtables.stations(home, antenna, time)
+                interval = table.getcell("INTERVAL", int(numbers[0]))
+                band = MeasurementSetBand(
+                    path=path,
+                    origin=subtables.origin(home, observation),
+                    stations=names,
+                    frequencies=frequencies,
+                    polarisations=polarisations,
+                    runs=find_runs(names, station, time, interval, field, scan),
+                    column=column,
+                    index=_pack(numbers, station, time.view(np.int64), field, flags[chosen]),
+                )
+                bands.append(band)
         return bands
 
 
@@ -110,24 +122,17 @@ def _data_column(path: Path, table: Any, wanted: str) -> str:
     return column
 
 
-def _autocorrelations(table: Any) -> dict[tuple[int, int], Indices]:
-    """The numbers of the autocorrelation rows, by DATA_DESC_ID and OBSERVATION_ID."""
-    found = [np.zeros(0, np.intp)]
+def _autocorrelations(table: Any) -> list[NDArray[Any]]:
+    """The row numbers of the autocorrelations, and their `INDEX_COLUMNS`. Empty if there are none."""
+    # These columns usually share one file, which without a cache is read through again for each of them.
+    manager = table.getdminfo("ANTENNA1")
+    if bucket := manager["TYPE"] == "StandardStMan" and manager["SPEC"].get("BUCKETSIZE"):
+        table.setdmprop("ANTENNA1", {"MaxCacheSize": max(2, CACHE_BYTES // bucket)})
+    chunks = []
     for start in range(0, table.nrows(), ROWS_AT_ONCE):
         size = min(ROWS_AT_ONCE, table.nrows() - start)
         same = table.getcol("ANTENNA1", start, size) == table.getcol("ANTENNA2", start, size)
-        found.append(start + np.flatnonzero(same))
-    numbers = np.concatenate(found)
-    if not len(numbers):
-        return {}
-    description, observation = _columns(table, numbers, "DATA_DESC_ID", "OBSERVATION_ID")
-    return {
-        (int(window), int(row)): numbers[(description == window) & (observation == row)]
-        for window in np.unique(description)
-        for row in np.unique(observation[description == window])
-    }
-
-
-def _columns(table: Any, numbers: Indices, *names: str) -> list[Any]:
-    with table.selectrows(numbers) as rows:
-        return [rows.getcol(name) for name in names]
+        if len(numbers := start + np.flatnonzero(same)):
+            with table.selectrows(numbers) as rows:
+                chunks.append([numbers, *map(rows.getcol, INDEX_COLUMNS)])
+    return [np.concatenate(parts) for parts in zip(*chunks, strict=True)]
