@@ -9,16 +9,16 @@ from lofar_curator import scoring
 from lofar_curator.app.rendering import render
 from lofar_curator.app.routes.labels import Guarded
 from lofar_curator.app.routes.samples import Seen
-from lofar_curator.app.schemas import Choices, Name, SampleOut, Text, Write, Written
+from lofar_curator.app.schemas import Choices, Name, SampleOut, Text, Written
 from lofar_curator.app.state import AppState, Shared
 from lofar_curator.catalogue import samples, sheets
 from lofar_curator.catalogue.database import Edit
 from lofar_curator.jobs import JobStatus
+from lofar_curator.model.filters import SampleFilter
 from lofar_curator.model.labels import Label
 from lofar_curator.model.records import ChangeKind
 from lofar_curator.model.scores import Queue
 from lofar_curator.scoring import review
-from lofar_curator.scoring.runs import run_stamp
 
 api = APIRouter(prefix="/review", tags=["review"])
 pages = APIRouter()
@@ -60,7 +60,7 @@ class Verdict(Guarded):
     exclusion: Text | None = Field(None, description="Exclude the sample instead, for this reason.")
 
 
-class ObservationVerdict(Write):
+class ObservationVerdict(Guarded):
     observation: Name
 
 
@@ -128,34 +128,35 @@ def decide(state: Shared, body: Verdict) -> Written:
 @api.post("/keep-observation")
 def keep_observation(state: Shared, body: ObservationVerdict) -> Written:
     """Say that an observation's labels are right as a whole."""
-    return state.write(body, ChangeKind.REVIEW, lambda edit: review.keep_observation(edit, body.observation))
+
+    def work(edit: Edit) -> None:
+        body.check(edit, samples.matching_ids(edit, SampleFilter(observations=[body.observation])))
+        review.keep_observation(edit, body.observation)
+
+    return state.write(body, ChangeKind.REVIEW, work)
 
 
 @pages.get("/review")
 def review_page(request: Request, state: Shared, queue: Queue = Queue.SAMPLE) -> Response:
-    if queue is not Queue.MISCLASSIFIED and not run_stamp(state.workspace):
-        return _unscored(request, state)
-    context = {
-        "queue": queue,
-        "standing": review.standing(state.workspace),
-        "can_score": scoring.is_installed(),
-    }
+    standing = review.standing(state.workspace)
+    if queue is not Queue.MISCLASSIFIED and not standing.ranked:
+        return _unscored(request, state, standing)
+    context = {"queue": queue, "standing": standing, "can_score": scoring.is_installed()}
     if queue is not Queue.OBSERVATION:
         return render(request, state, "review.html", **context)
     with state.read() as transaction:
+        seen = transaction.last_change()
         names = [sheet.name for sheet in sheets.by_id(transaction).values()]
     findings = review.suspect_observations(state.workspace)
     rows = [(each, [name for name in names if name.observation == each.observation]) for each in findings]
-    return render(request, state, "review_observations.html", rows=rows, **context)
+    return render(request, state, "review_observations.html", rows=rows, seen=seen, **context)
 
 
 @pages.get("/map")
 def map_page(request: Request, state: Shared) -> Response:
-    return render(request, state, "map.html") if run_stamp(state.workspace) else _unscored(request, state)
+    standing = review.standing(state.workspace)
+    return render(request, state, "map.html") if standing.ranked else _unscored(request, state, standing)
 
 
-def _unscored(request: Request, state: AppState) -> Response:
-    misclassified = review.standing(state.workspace).waiting[Queue.MISCLASSIFIED]
-    return render(
-        request, state, "unscored.html", can_score=scoring.is_installed(), misclassified=misclassified
-    )
+def _unscored(request: Request, state: AppState, standing: review.Standing) -> Response:
+    return render(request, state, "unscored.html", can_score=scoring.is_installed(), standing=standing)

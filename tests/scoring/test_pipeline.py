@@ -2,11 +2,13 @@ import json
 
 import numpy as np
 import pytest
+import safetensors.torch
 
 from lofar_curator import scoring
 from lofar_curator.errors import InvalidError
 from lofar_curator.model.spectrogram import Spectrogram
 from lofar_curator.scoring import Detector, Encoder, Training
+from lofar_curator.scoring.encoder import FORMAT
 from lofar_curator.scoring.runs import RUN_FILE
 from tests.scoring.campaign import MISSED_STORM, NOVELTY, QUICK, observe
 from tests.support import fill, label_words
@@ -66,6 +68,16 @@ def test_an_empty_workspace_and_a_file_that_is_no_encoder_are_refused(workspace)
         scoring.score(workspace)
     with pytest.raises(InvalidError, match="Cannot read the encoder"):
         Encoder.load(workspace.path / "workspace.toml")
+
+
+def test_an_encoder_with_damaged_settings_or_weights_is_refused(campaign, tmp_path):
+    weights = safetensors.torch.load_file(campaign.path / "models" / ENCODER)
+    uncounted = {"format": FORMAT, "objective": "contrastive", "steps": 1, "seed": 0}
+    spoilt = weights | {"layers.0.0.weight": weights["layers.0.0.weight"] * np.nan}
+    for tensors, settings in ((weights, []), (weights, uncounted), (spoilt, uncounted | {"samples": 9})):
+        safetensors.torch.save_file(tensors, tmp_path / ENCODER, {"settings": json.dumps(settings)})
+        with pytest.raises(InvalidError, match=ENCODER):
+            Encoder.load(tmp_path / ENCODER)
 
 
 def test_a_detector_scores_new_samples_against_the_normal_ones(scored):

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -7,15 +8,24 @@ import pytest
 
 from lofar_curator import scoring
 from lofar_curator.catalogue import classes, scores
-from lofar_curator.errors import WorkspaceError
+from lofar_curator.errors import InvalidError, NotFoundError
 from lofar_curator.model.labels import NORMAL, Label
 from lofar_curator.model.records import ChangeKind
+from lofar_curator.model.scores import Finding, Queue
 from lofar_curator.scoring import review
 from lofar_curator.scoring.runs import RUN_FILE, rerank
 from tests.scoring.campaign import MISSED_STORM, NOVELTY, UNLABELLED, observe
+from tests.server import Server
 from tests.support import fill, run, run_json
 
 MISSED_HOLE = "L0_SAP000_CS000"
+
+
+def replace_data(workspace, *numbers):
+    observations = [observe(number) for number in numbers]
+    for observation in observations:
+        observation.amplitude = observation.amplitude[:, ::-1].copy()
+    fill(workspace, observations)
 
 
 def queued(workspace, queue="sample", **options):
@@ -133,5 +143,77 @@ def test_suspects_before_scoring_says_what_to_do(filled):
 def test_a_damaged_run_is_named(scored):
     path = scored.models / RUN_FILE
     path.write_bytes(path.read_bytes()[:1000])
-    with pytest.raises(WorkspaceError, match=RUN_FILE):
+    with pytest.raises(NotFoundError, match=RUN_FILE):
         scoring.suspects(scored)
+
+
+def test_the_order_by_doubt_follows_label_edits(scored):
+    scored.label("L6_SAP000_CS011", "hole")
+    order = review.arranged(scored, [sample.id for sample in scored.samples()])
+    assert scored.sample("L6_SAP000_CS011").id in order[:20]
+
+
+def test_replaced_data_are_not_shown_as_like_anything(scored):
+    stormy, replaced = scored.sample("L4_SAP000_CS003"), {"L1", "L7", "L9"}
+    replace_data(scored, 1, 7, 9)
+    mapped, places = review.sample_map(scored)
+    assert len(mapped) == len(places) == 9 * 12
+    for found in (mapped, scoring.similar(scored, stormy), review.closeup(scored, stormy).neighbours):
+        assert found
+        assert not replaced & {sample.observation for sample in found}
+    ids = [sample.id for sample in scored.samples()]
+    last = review.arranged(scored, ids, stormy.name)[-3 * 12 :]
+    assert last == [sample.id for sample in scored.samples() if sample.observation in replaced]
+
+
+def test_the_nearest_labelled_samples_still_have_labels_that_count(scored):
+    sample = scored.sample(MISSED_HOLE)
+    cleared, excluded, *_ = review.closeup(scored, sample).neighbours
+    scored.label(cleared, "unlabelled")
+    decide(scored, excluded.name, exclusion="broken")
+    assert not {cleared.name, excluded.name} & {
+        each.name for each in review.closeup(scored, sample).neighbours
+    }
+
+
+def test_a_merge_settles_the_samples_mistaken_for_the_other_class(scored):
+    mistaken = scored.sample("L2_SAP000_CS002"), Finding(0.9, Label.of(["flash"]), "")
+    with scored.catalogue.write() as transaction:
+        scores.replace_queue(transaction, Queue.MISCLASSIFIED, [mistaken])
+    assert review.standing(scored).waiting[Queue.MISCLASSIFIED] == 1
+    scored.change(ChangeKind.CLASS, lambda edit: classes.merge(edit, "hole", "flash"))
+    assert scoring.suspects(scored, "misclassified") == []
+    assert review.standing(scored).waiting[Queue.MISCLASSIFIED] == 0
+
+
+def test_a_verdict_does_not_drop_its_label_for_an_exclusion(scored):
+    with pytest.raises(InvalidError, match="not both"):
+        decide(scored, MISSED_HOLE, Label.of(["hole"]), exclusion="broken")
+
+
+def test_a_stale_page_cannot_keep_labels_that_it_never_showed(scored):
+    with Server(scored.path) as server, server.client() as client:
+
+        def button():
+            page = client.get("/review?queue=observation").text
+            return json.loads(re.search(r"keep-observation\" data-body='(.*?)'", page)[1])
+
+        stale = button()
+        scored.label(f"{MISSED_STORM}_SAP000_CS011", "hole")
+        assert client.post("/api/review/keep-observation", json=stale).status_code == 409
+        assert client.post("/api/review/keep-observation", json=button()).status_code == 200
+
+
+def test_the_app_offers_to_score_again_when_the_last_run_is_of_no_use(scored):
+    with Server(scored.path) as server, server.client() as client:
+        for spoil, cause in (
+            (lambda: replace_data(scored, *range(12)), "none of these samples"),
+            (lambda: (scored.models / RUN_FILE).write_bytes(b""), "cannot be read"),
+        ):
+            spoil()
+            for page in ("/review", "/map"):
+                text = client.get(page).text
+                assert "Start scoring" in text
+                assert cause in text
+            assert client.get("/api/review/queue?name=misclassified").status_code == 200
+            assert client.get("/api/review/queue").status_code == 404

@@ -100,10 +100,13 @@ class Encoder:
         try:
             with safetensors.safe_open(path, "pt") as file:
                 settings = json.loads((file.metadata() or {}).get("settings", "{}"))
-            if settings.get("format") != FORMAT:
+            if not isinstance(settings, dict) or settings.get("format") != FORMAT:
                 raise InvalidError(f"{path} is not an encoder that this version of lofar-curator saved")
             network.load_state_dict(safetensors.torch.load_file(path))
             training = Training(Objective(settings["objective"]), settings["steps"], settings["seed"])
-        except (OSError, KeyError, ValueError, RuntimeError, safetensors.SafetensorError) as error:
+            samples = int(settings["samples"])
+        except (OSError, KeyError, TypeError, ValueError, RuntimeError, safetensors.SafetensorError) as error:
             raise InvalidError(f"Cannot read the encoder {path}: {error}") from error
-        return cls(network.to(best_device()).eval(), training, settings["samples"])
+        if not all(value.isfinite().all() for value in network.state_dict().values()):
+            raise InvalidError(f"Cannot read the encoder {path}: some of its weights are not numbers")
+        return cls(network.to(best_device()).eval(), training, samples)

@@ -1,12 +1,11 @@
 """Working through what the scorer found: the queues, verdicts on them, and similar samples."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from lofar_curator.catalogue import exclusions, labels, samples, scores, verdicts
-from lofar_curator.catalogue.database import Edit
+from lofar_curator.catalogue.database import Edit, Transaction
 from lofar_curator.errors import InvalidError, NotFoundError
 from lofar_curator.model.filters import EVERYTHING, SampleFilter
 from lofar_curator.model.labels import Label
@@ -36,11 +35,21 @@ def suspects(
     """The samples that wait in a queue, highest score first. `everything` includes the least doubtful."""
     if queue not in (Queue.SAMPLE, Queue.UNLABELLED, Queue.MISCLASSIFIED):
         raise InvalidError(f"the queues of samples are sample, unlabelled and misclassified, not {queue}")
-    if queue != Queue.MISCLASSIFIED:
-        rerank(workspace)
+    if queue == Queue.MISCLASSIFIED:
+        with workspace.catalogue.read() as transaction:
+            return _misclassified(transaction, where)[:limit]
+    rerank(workspace)
     least = None if everything else _threshold(Queue(queue))
     with workspace.catalogue.read() as transaction:
         return scores.waiting(transaction, Queue(queue), where, least=least, limit=limit)
+
+
+def _misclassified(
+    transaction: Transaction, where: SampleFilter = EVERYTHING
+) -> list[tuple[Sample, Finding]]:
+    """Mistaking one class for another is no mistake once the two have been merged."""
+    found = scores.waiting(transaction, Queue.MISCLASSIFIED, where)
+    return [(sample, finding) for sample, finding in found if finding.suggestion != sample.label]
 
 
 def suspect_observations(
@@ -58,23 +67,33 @@ class Standing:
     waiting  how many entries each queue has
     hits     for the latest reviews, oldest first, whether the label needed a change
     notes    what the scorer could not judge
+    ranked   false if there is no scoring run, or none that can be used
     """
 
     waiting: dict[Queue, int]
     hits: list[bool]
     notes: list[str]
+    ranked: bool
 
 
 def standing(workspace: Workspace) -> Standing:
-    notes = rerank(workspace).notes if run_stamp(workspace) else []
+    try:
+        notes, ranked = rerank(workspace).notes, True
+    except NotFoundError as error:  # No run, a damaged one, or one about other data.
+        notes, ranked = [str(error)] if run_stamp(workspace) else [], False
     with workspace.catalogue.read() as transaction:
-        waiting = {queue: scores.count_waiting(transaction, queue, _threshold(queue)) for queue in Queue}
-        waiting[Queue.OBSERVATION] = len(scores.waiting_observations(transaction, least=WORTH_A_LOOK))
-        return Standing(waiting, scores.recent_hits(transaction, RECENT_REVIEWS), notes)
+        waiting = dict.fromkeys(Queue, 0) | {Queue.MISCLASSIFIED: len(_misclassified(transaction))}
+        if ranked:
+            for queue in (Queue.SAMPLE, Queue.UNLABELLED):
+                waiting[queue] = scores.count_waiting(transaction, queue, _threshold(queue))
+            waiting[Queue.OBSERVATION] = len(scores.waiting_observations(transaction, least=WORTH_A_LOOK))
+        return Standing(waiting, scores.recent_hits(transaction, RECENT_REVIEWS), notes, ranked)
 
 
 def decide(edit: Edit, name: str, label: Label | None = None, exclusion: str | None = None) -> None:
     """Settle a sample in review: keep its label, give it `label`, or exclude it for the reason `exclusion`."""
+    if label is not None and exclusion is not None:
+        raise InvalidError("a verdict gives a label or an exclusion, not both")
     sample = samples.named(edit, name)
     if exclusion is not None:
         exclusions.exclude(edit, [sample.name], exclusion)
@@ -112,35 +131,38 @@ def closeup(workspace: Workspace, sample: Sample, neighbours: int = 6) -> Closeu
     """Half of the neighbours are the nearest of all, and half the nearest from other observations."""
     run = latest_run(workspace)
     row = _row(run, sample)
-    anywhere, elsewhere = (
-        [each for each in found if each >= 0] for found in run.evidence.neighbours[row].tolist()
-    )
+    nearest = run.evidence.neighbours[row]
+    current = _current_samples(workspace, run, np.unique(nearest[nearest >= 0]))
+    labelled = {each: found for each, found in current.items() if is_known(found)}
+    anywhere, elsewhere = ([each for each in found if each in labelled] for found in nearest.tolist())
     rows = list(dict.fromkeys([*anywhere[: neighbours // 2], *elsewhere, *anywhere]))[:neighbours]
     heat = run.evidence.heat[row].reshape(GRID, GRID)
-    return Closeup(float(run.evidence.anomaly[row]), heat, _samples_at(workspace, run, rows))
+    return Closeup(float(run.evidence.anomaly[row]), heat, [labelled[each] for each in rows])
 
 
 def similar(workspace: Workspace, sample: str | Sample, count: int = 48) -> list[Sample]:
     """The samples that look most like this one, labelled or not, most alike first."""
     run = latest_run(workspace)
-    return _samples_at(workspace, run, _by_likeness(workspace, run, sample)[1 : count + 1])
+    return list(_current_samples(workspace, run, _by_likeness(workspace, run, sample)[1:]).values())[:count]
 
 
 def arranged(workspace: Workspace, ids: list[int], like: str | None = None) -> list[int]:
     """Sample ids by doubt, or by likeness to the sample `like`. Those without a score come last."""
-    run = latest_run(workspace)
     if like is None:
+        rerank(workspace)
         with workspace.catalogue.read() as transaction:
             return scores.by_doubt(transaction, ids)
-    alike = run.sample_ids[_by_likeness(workspace, run, like)].tolist()
-    rank = {id_: rank for rank, id_ in enumerate(alike)}
+    run = latest_run(workspace)
+    alike = _current_samples(workspace, run, _by_likeness(workspace, run, like)).values()
+    rank = {sample.id: rank for rank, sample in enumerate(alike)}
     return sorted(ids, key=lambda id_: rank.get(id_, len(rank)))
 
 
 def sample_map(workspace: Workspace) -> tuple[list[Sample], Floats]:
     """The scored samples, and (sample, 2) places from 0 to 1 at which similar ones lie close together."""
     run = latest_run(workspace)
-    return _samples_at(workspace, run, range(len(run.places))), run.places
+    mapped = _current_samples(workspace, run, np.arange(len(run.places)))
+    return list(mapped.values()), run.places[list(mapped)]
 
 
 def _by_likeness(workspace: Workspace, run: Run, sample: str | Sample) -> Indices:
@@ -158,6 +180,9 @@ def _row(run: Run, sample: Sample) -> int:
     return int(rows[0])
 
 
-def _samples_at(workspace: Workspace, run: Run, rows: Iterable[int]) -> list[Sample]:
+def _current_samples(workspace: Workspace, run: Run, rows: Indices) -> dict[int, Sample]:
+    """The sample in each of these rows, in order, without those whose data were replaced after the run."""
     with workspace.catalogue.read() as transaction:
-        return samples.by_ids(transaction, run.sample_ids[list(rows)].tolist())
+        found = samples.by_ids(transaction, run.sample_ids[rows].tolist())
+    scored = zip(rows.tolist(), found, run.digests[rows].astype(str).tolist(), strict=True)
+    return {row: sample for row, sample, digest in scored if sample.array.digest == digest}

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from lofar_curator.catalogue import samples, scores
 from lofar_curator.catalogue.classes import ClassIndex
-from lofar_curator.errors import NotFoundError, WorkspaceError
+from lofar_curator.errors import NotFoundError
 from lofar_curator.files import placing
 from lofar_curator.model.labels import State
 from lofar_curator.model.records import LabelClass, Sample
@@ -119,7 +119,7 @@ def _load(path: Path, stamp: str) -> Run:
             evidence = Evidence(*(saved[field.name] for field in fields(Evidence)))
             return Run(saved["sample_ids"], saved["digests"], saved["class_ids"], saved["places"], evidence)
     except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
-        raise WorkspaceError(f"{path} cannot be read ({error}); run `lofar-curate score` again") from error
+        raise NotFoundError(f"{path} cannot be read ({error}); run `lofar-curate score` again") from error
 
 
 def rerank(workspace: Workspace) -> Ranking:
