@@ -1,5 +1,6 @@
 """Sets of spectrograms whose right labels are known, and ways to plant wrong ones in them."""
 
+import hashlib
 import re
 import tarfile
 from dataclasses import dataclass
@@ -21,6 +22,13 @@ class Case:
 
     def read(self, rows: np.ndarray) -> list[Spectrogram]:
         return [self.spectrograms[row] for row in rows]
+
+    def digest(self) -> str:
+        """Of the data. A name and a seed stand for other spectrograms once the simulator has changed."""
+        digest = hashlib.sha256()
+        for spectrogram in self.spectrograms:
+            digest.update(spectrogram.amplitude.tobytes())
+        return digest.hexdigest()[:12]
 
 
 def simulated(seed: int, observations: int = 60) -> Case:

@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -35,9 +36,15 @@ def picture(spectrogram: Spectrogram) -> np.ndarray:
     return np.stack([*planes, np.isnan(power).any(2)]).astype(np.float32).T
 
 
+@cache
+def loaded_model() -> torch.nn.Module:
+    """Loaded once, so that loading is no part of the time that the peer is said to take for a sample."""
+    return AutoModel.from_pretrained(MODEL).eval()
+
+
 @torch.inference_mode()
 def embed(spectrograms: list[Spectrogram]) -> np.ndarray:
-    model = AutoModel.from_pretrained(MODEL).eval()
+    model = loaded_model()
     embeddings = []
     for start in range(0, len(spectrograms), 8):
         pictures = np.stack([picture(spectrogram) for spectrogram in spectrograms[start : start + 8]])
@@ -47,13 +54,14 @@ def embed(spectrograms: list[Spectrogram]) -> np.ndarray:
     return np.concatenate(embeddings)
 
 
-def embed_once(case: Case, cache: Path) -> tuple[np.ndarray, float]:
-    """A case's embeddings and the CPU-seconds that they took, kept in `cache` because they take minutes."""
-    path = cache / f"{case.name}.npz"
+def embed_once(case: Case, folder: Path) -> tuple[np.ndarray, float]:
+    """A case's embeddings and the CPU-seconds that they took, kept in `folder` because they take minutes."""
+    path = folder / f"{case.name}-{case.digest()}.npz"
     if not path.exists():
+        loaded_model()
         start = time.process_time()
         embeddings = embed(case.spectrograms)
-        cache.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         np.savez(path, embeddings=embeddings, seconds=time.process_time() - start)
     with np.load(path) as saved:
         return saved["embeddings"], float(saved["seconds"])
