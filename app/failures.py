@@ -45,7 +45,11 @@ def failure(request: Request, status: int, message: str, *, styled: bool = True)
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(CuratorError)
     async def ours(request: Request, error: CuratorError) -> Response:
-        return failure(request, _STATUSES.get(type(error), 503), str(error))
+        return failure(
+            request,
+            next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 503),
+            str(error),
+        )
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> Response:

@@ -16,6 +16,7 @@ from lofar_curator.model.labels import Actor
 from lofar_curator.model.records import ChangeKind
 from lofar_curator.pictures import DRAWING_VERSION, Pictures
 from lofar_curator.scoring.review import arranged
+from lofar_curator.scoring.runs import run_stamp
 from lofar_curator.workspace import Workspace
 
 
@@ -25,7 +26,8 @@ class AppState:
         self.read = workspace.catalogue.read
         self.pictures = Pictures(workspace)
         self.jobs = Jobs(workspace.path)
-        self.listing = lru_cache(16)(self._list)
+        self._listed = lru_cache(16)(self._list)
+        self._arranged = lru_cache(16)(self._arrange)
         with self.read() as transaction:
             # Tells workspaces apart that are served on one port in turn, and survives a move.
             self.identity = f"{history.by_ids(transaction, [1])[1].at:%Y%m%d%H%M%S%f}"
@@ -42,10 +44,17 @@ class AppState:
         )
         return Written(change=self.workspace.change(kind, work, actor))
 
-    def _list(self, where: SampleFilter, as_of: int, by_doubt: bool, like: str | None) -> list[int]:
+    def listing(self, where: SampleFilter, as_of: int, by_doubt: bool, like: str | None) -> list[int]:
         """The ids that matched just after the change `as_of`. Later labels do not reshuffle the list."""
         if by_doubt or like:
-            return arranged(self.workspace, self._list(where, as_of, False, None), like)
+            return self._arranged(where, as_of, like, run_stamp(self.workspace))
+        return self._listed(where, as_of)
+
+    def _arrange(self, where: SampleFilter, as_of: int, like: str | None, scorer_run: object) -> list[int]:
+        """`scorer_run` is there for the cache's key."""
+        return arranged(self.workspace, self._listed(where, as_of), like)
+
+    def _list(self, where: SampleFilter, as_of: int) -> list[int]:
         with self.read() as transaction:
             ids = samples.matching_ids(transaction, where, as_of)
             if len(where.sheets) == 1:

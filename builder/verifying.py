@@ -84,7 +84,7 @@ def _audit(file: h5py.File, groups: list[tuple[str, h5py.Group]], progress: Prog
     digest = ContentDigest(file.attrs.get("classes", []), file.attrs.get("view", ""))
     holders: dict[bytes, list[_Row]] = defaultdict(list)
     rows: list[_Row] = []
-    total = sum(len(group["data"]) for _, group in groups)
+    total = sum(len(slab) for _, group in groups for slab in hdf5.slabs(group["data"]))
     for split, group in groups:
         for name in group if "digest" in file.attrs else ["data"]:
             path, values = f"{group.name[1:]}/{name}", group[name]
