@@ -19,6 +19,7 @@ from lofar_curator.model.labels import Label
 from lofar_curator.model.records import ChangeKind
 from lofar_curator.model.scores import Queue
 from lofar_curator.scoring import review
+from lofar_curator.scoring.sufficiency import is_novel
 
 api = APIRouter(prefix="/review", tags=["review"])
 pages = APIRouter()
@@ -30,7 +31,8 @@ ENTRIES_AT_ONCE = 200
 class Entry(BaseModel):
     sample: SampleOut
     score: float = Field(description="The doubt about its label; or, if it has none, its anomaly score.")
-    suggestion: list[str] | None = Field(description="Null for a likely novelty.")
+    suggestion: list[str] | None = Field(description="Null for a likely novelty, or with too little data.")
+    novel: bool = Field(description="Whether it is unlike the normal samples and every class.")
     reason: str
 
 
@@ -87,6 +89,7 @@ def queue(state: Shared, name: Literal["sample", "unlabelled", "misclassified"] 
             sample=SampleOut.of(sample),
             score=finding.score,
             suggestion=finding.suggestion.words if finding.suggestion else None,
+            novel=is_novel(sample, finding),
             reason=finding.reason,
         )
         for sample, finding in review.suspects(state.workspace, name, limit=ENTRIES_AT_ONCE)

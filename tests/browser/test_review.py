@@ -76,7 +76,8 @@ def test_suggestions_for_unlabelled_samples_are_text_and_need_a_key(workspace, t
 
 
 def test_a_suspect_observation_opens_as_a_sheet_or_is_kept(workspace, tab):
-    tab.open("review").click("Suspect observations").sees("add flash", "table").click("Open its sheet")
+    tab.open("review").click("Suspect observations").sees("add flash", "table")
+    tab.sees("Labels that seem wrong", "thead").click("Open its sheet")
     expect(tab.tile(0)).to_have_attribute("data-sample", f"{MISSED_STORM}_SAP000_CS000")
     tab.page.go_back()
     tab.click("Keep its labels")
@@ -117,6 +118,15 @@ def test_a_lasso_on_the_map_selects_samples_to_label(workspace, tab):
     tab.page.locator("#legend button", has_text="unlabelled").click()
     tab.sees("12 of 12", "#position").ready().press("a", "u").saved().sees("unsure12", "#legend")
     assert len(workspace.samples(states="unsure")) == 12
+
+
+def test_the_map_works_from_the_keyboard_and_keeps_its_selection(workspace, tab):
+    tab.open("map").sees("unlabelled12", "#legend").press("l")
+    tab.sees(f"of {len(workspace.samples(states='normal'))}", "#position")
+    tab.page.locator("#legend button", has_text="unlabelled").press("Enter")
+    tab.sees("12 of 12", "#position").ready().press("ArrowRight", "Enter")
+    tab.inspects("L11_SAP000_CS001").press("Escape").sees("12 of 12", "#position")
+    tab.ready().press("Enter").inspects("L11_SAP000_CS001")
 
 
 def test_what_evaluate_got_wrong_opens_in_review_even_before_scoring(workspace, tab, tmp_path):

@@ -87,6 +87,15 @@ def test_a_detector_scores_new_samples_against_the_normal_ones(scored):
     novel, holed, healthy = detector(map(scored.spectrogram, new)).score
     assert min(novel, holed) > max(3, 2 * healthy)
 
+    own = detector(map(scored.spectrogram, normal)).score
+    assert abs(np.median(own)) < 3
+    assert own.min() > -10
+    assert detector([]).score.shape == (0,)
+    with pytest.raises(InvalidError, match="from_arrays"):
+        detector([np.ones((48, 40, 4))])
+    with pytest.raises(InvalidError, match="a list"):
+        detector(scored.spectrogram(NOVELTY))
+
 
 def test_evaluate_sets_the_scorer_beside_baselines_and_queues_its_misses(scored, campaign, tmp_path):
     rows = scoring.evaluate(scored, tmp_path / "out", QUICK)
@@ -95,6 +104,11 @@ def test_evaluate_sets_the_scorer_beside_baselines_and_queues_its_misses(scored,
     overall = {row["method"]: row["auroc"] for row in rows if row["class"] == "any anomaly"}
     assert {"pixel mean", "isolation forest", "LOF", "untrained + KNN", "SSL + KNN"} < overall.keys()
     assert overall["class head"] > 0.85
+    floor = next(row for row in rows if row["class"] == "any anomaly")
+    assert floor["method"] == "call everything anomalous"
+    assert floor["f2"] == pytest.approx(
+        5 * floor["positives"] / (5 * floor["positives"] + floor["negatives"])
+    )
     assert {row["class"] for row in rows if row["task"] == "classify"} == {"flash", "hole", "<b>hum</b>"}
     assert campaign.planted.keys() <= {sample.name for sample, _ in scoring.suspects(scored, "misclassified")}
 

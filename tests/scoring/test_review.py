@@ -12,9 +12,10 @@ from lofar_curator.errors import InvalidError, NotFoundError
 from lofar_curator.model.labels import NORMAL, Label
 from lofar_curator.model.records import ChangeKind
 from lofar_curator.model.scores import Finding, Queue
+from lofar_curator.model.spectrogram import Spectrogram
 from lofar_curator.scoring import review
 from lofar_curator.scoring.runs import RUN_FILE, rerank
-from tests.scoring.campaign import MISSED_STORM, NOVELTY, UNLABELLED, observe
+from tests.scoring.campaign import MISSED_STORM, NOVELTY, QUICK, UNLABELLED, observe
 from tests.server import Server
 from tests.support import fill, run, run_json
 
@@ -122,7 +123,7 @@ def test_suspects_reranks_and_lists_without_pytorch(scored):
     assert "L6_SAP000_CS011" in [row["sample"] for row in rows if row["score"] > 0.5]
     refused = curate("score", scored.path)
     assert refused.returncode == 1
-    assert "lofar-curator[scorer]" in refused.stderr
+    assert "pip install '.[scorer]'" in refused.stderr
 
 
 def test_suspects_takes_filters_and_lists_observations(scored):
@@ -217,3 +218,48 @@ def test_the_app_offers_to_score_again_when_the_last_run_is_of_no_use(scored):
                 assert cause in text
             assert client.get("/api/review/queue?name=misclassified").status_code == 200
             assert client.get("/api/review/queue").status_code == 404
+
+
+def test_samples_with_too_little_data_get_no_suggestion_and_are_no_novelties(scored):
+    stormy = observe(4).amplitude[5]
+    lacking = {"100% of its values": stormy * np.nan, "3 time steps": stormy[:3], "2 subbands": stormy[:, :2]}
+    for number, amplitude in enumerate(lacking.values()):
+        scored.add(f"L2{number}", "CS001", Spectrogram.from_arrays(amplitude))
+    scoring.score(scored, QUICK)
+    rows = {row["observation"]: row for row in run_json("suspects", scored.path, "--by", "unlabelled")}
+    for number, lack in enumerate(lacking):
+        row = rows[f"L2{number}"]
+        assert (row["suggested"], row["novel"]) == ([], False)
+        assert "too little data" in row["reason"]
+        assert lack in row["reason"]
+
+
+@pytest.mark.parametrize(("observation", "right"), [(MISSED_STORM, "flash"), ("L8", "normal")])
+def test_a_wrong_observation_explains_its_samples_and_spares_corrected_ones(scored, observation, right):
+    names = [f"{observation}_SAP000_CS00{station}" for station in (2, 3, 4, 5, 8, 9)]
+    if right == "normal":
+        for sample in scored.samples(observations=[observation]):
+            scored.label(sample, [*sample.labels, "flash"])
+
+    def found():
+        return {sample.name: finding for sample, finding in scoring.suspects(scored)}
+
+    scored.label(names[:2], right)
+    findings = found()
+    assert not findings.keys() & names[:2]
+    for name in names[2:]:
+        assert findings[name].suggestion.words == [right]
+        assert "Its whole observation is suspect" in findings[name].reason
+    elsewhere = [finding for name, finding in findings.items() if name[:2] not in (observation, MISSED_STORM)]
+    assert not any("whole observation" in finding.reason for finding in elsewhere)
+
+    scored.change(ChangeKind.REVIEW, lambda edit: review.keep_observation(edit, observation))
+    assert not any("whole observation" in each.reason for name, each in found().items() if name in names)
+
+
+def test_a_reason_names_its_witnesses(scored):
+    assert re.search(r"\. That label is on \w+ of its 12 nearest", queued(scored)[MISSED_HOLE].reason)
+
+
+def test_the_misclassified_queue_says_where_it_comes_from(scored):
+    assert "lofar-curate evaluate" in run("suspects", scored.path, "--by", "misclassified").stderr

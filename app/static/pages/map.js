@@ -1,3 +1,4 @@
+import { param, setParams } from "../lib/address.js";
 import { get } from "../lib/api.js";
 import { Board } from "../lib/board.js";
 import { boot, byId, el, fill, number } from "../lib/dom.js";
@@ -8,6 +9,7 @@ import * as outbox from "../lib/outbox.js";
 import { Scatter } from "../review/scatter.js";
 
 const PAGE = 48;
+const REMEMBERED = "map-selection"; // A lasso can hold too many names for the URL.
 const STATE_COLOURS = { normal: "#9aa5b4", unlabelled: "#d8c9a3", unsure: "#a67c52", disputed: "#6b4f2a" };
 const CLASS_COLOURS = ["#e6194b", "#f58231", "#2f6fed", "#e0b400", "#14a36f", "#b13ee0", "#22b8d6", "#f25fc0", "#7a9a01", "#8c2f2f"];
 
@@ -17,6 +19,7 @@ const colours = new Map([
 ]);
 const points = new Map();
 let [chosen, offset, loading] = [[], 0, 0];
+let [legend, chosenWord] = [new Map(), null];
 
 const list = () => ({ sample: chosen.slice(offset, offset + PAGE).map(({ name }) => name) });
 const read = async () => (chosen.length ? stamped(await get("samples", list())) : []);
@@ -36,21 +39,43 @@ async function loadMap() {
   for (const [word, members] of commonFirst) for (const point of members) Object.assign(point, { colour: colours.get(word), rarity: members.size });
   scatter.points = [...points.values()].sort((a, b) => b.rarity - a.rarity);
   scatter.draw();
-  fill(byId("legend"), commonFirst.map(([word, members]) => legendButton(word, [...members])));
+  legend = new Map(commonFirst);
+  fill(byId("legend"), commonFirst.map(([word, members]) => legendButton(word, members)));
 }
 
 function legendButton(word, members) {
   const swatch = el("i");
   swatch.style.background = colours.get(word);
   const onclick = (event) => {
-    if (event.detail) event.currentTarget.blur();
-    choose(members);
+    event.currentTarget.blur(); // Even from the keyboard: the next Enter is meant for a tile.
+    choose([...members], word);
   };
-  return el("button.quiet", { onclick }, swatch, word, el("span.muted", {}, number(members.length)));
+  return el("button.quiet", { onclick }, swatch, word, el("span.muted", {}, number(members.size)));
 }
 
-function choose(picked) {
-  [chosen, offset] = [picked.toSorted((a, b) => a.name.localeCompare(b.name)), 0];
+function stepLegend(steps) {
+  const words = [...legend.keys()];
+  const now = words.indexOf(chosenWord);
+  const word = words.at((now < 0 ? Math.min(steps, 0) : now + steps) % words.length);
+  if (!word) return;
+  document.activeElement.blur();
+  choose([...legend.get(word)], word);
+}
+
+function choose(picked, word = null) {
+  setParams({ at: null });
+  select(picked.toSorted((a, b) => a.name.localeCompare(b.name)), word, 0);
+}
+
+/** Coming back from the inspector, take up the selection that was left. */
+function restore() {
+  const { names = [], word, start } = JSON.parse(sessionStorage.getItem(REMEMBERED)) ?? {};
+  const picked = names.flatMap((name) => points.get(name) ?? []);
+  if (picked.length) select(picked, word, start < picked.length ? start : 0);
+}
+
+function select(picked, word, start) {
+  [chosen, chosenWord, offset] = [picked, word, start];
   scatter.chosen = new Set(chosen);
   scatter.draw();
   showPage();
@@ -73,11 +98,16 @@ function step(pages) {
 
 bind("Map", ".", "Next page", () => step(1));
 bind("Map", ",", "Previous page", () => step(-1));
+bind("Map", "l", "Next label of the legend", () => stepLegend(1));
+bind("Map", "L", "Previous label of the legend", () => stepLegend(-1));
+addEventListener("pagehide", () => {
+  sessionStorage.setItem(REMEMBERED, JSON.stringify({ names: chosen.map(({ name }) => name), word: chosenWord, start: offset }));
+});
 onChange(async () => {
   loadMap();
   board.update(await read());
 });
 
 await caughtUp;
-loadMap();
+loadMap().then(() => param("at") && restore());
 showPage();

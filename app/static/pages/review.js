@@ -39,12 +39,12 @@ function show() {
   [byId("entry").hidden, byId("finished").hidden] = [!entry, Boolean(entry)];
   setParams({ at: entry?.sample.sample });
   if (!entry) return;
-  const { sample, score, suggestion, reason } = entry;
+  const { sample, score, suggestion, novel, reason } = entry;
   byId("name").textContent = sample.sample;
   byId("position").textContent = `${number(index + 1)} of ${number(standing.waiting[queue])}`;
   [byId("previous").disabled, byId("next").disabled] = [index === 0, index === entries.length - 1];
   fill(byId("label"), badges(sample, { sayUnlabelled: true }));
-  fill(byId("suggestion"), suggestion ? badges(asSample(suggestion)) : el("span.tag.caution", {}, "something new"));
+  fill(byId("suggestion"), suggestion ? badges(asSample(suggestion)) : el("span.tag.caution", {}, novel ? "something new" : "cannot tell"));
   byId("doubt")?.replaceChildren(score > 0.99 ? "over 99%" : `${Math.round(100 * score)}%`);
   byId("reason").textContent = reason;
   document.querySelector("[data-press=a]").disabled = !suggestion;

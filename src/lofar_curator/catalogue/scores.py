@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from functools import cache
 
-from sqlalchemy import ColumnElement, func, not_, select
+from sqlalchemy import ColumnElement, Select, func, not_, select
 
 from lofar_curator.catalogue import exclusions, facts, samples, tables, verdicts
 from lofar_curator.catalogue.classes import ClassIndex
@@ -76,16 +76,24 @@ def waiting_observations(
     transaction: Transaction, where: SampleFilter = EVERYTHING, *, least: float = 0
 ) -> list[ObservationFinding]:
     """Most doubtful first. One that was kept stays out until one of its labels changes."""
-    undecided = (
-        select(sheets.c.observation)
-        .select_from(samples.with_labels().join(sheets))
-        .where(not_(verdicts.stands(verdicts.Kind.OBSERVATION)), not_(exclusions.applies()))
-        .where(*samples.conditions(transaction, where))
-    )
+    undecided = _undecided().where(*samples.conditions(transaction, where))
     found = observation_scores.c
     query = select(observation_scores).where(found.doubt >= least, found.observation.in_(undecided))
     rows = transaction.execute(query.order_by(found.doubt.desc(), found.observation))
     return [ObservationFinding(*row) for row in rows]
+
+
+def undecided_observations(transaction: Transaction) -> set[str]:
+    """All but those whose labels were kept as a whole, and have not changed since."""
+    return set(transaction.execute(_undecided().distinct()).scalars())
+
+
+def _undecided() -> Select[tuple[str]]:
+    return (
+        select(sheets.c.observation)
+        .select_from(samples.with_labels().join(sheets))
+        .where(not_(verdicts.stands(verdicts.Kind.OBSERVATION)), not_(exclusions.applies()))
+    )
 
 
 def by_doubt(transaction: Transaction, sample_ids: Sequence[int]) -> list[int]:

@@ -12,6 +12,7 @@ from lofar_curator.model.filters import SampleFilter
 from lofar_curator.model.scores import Finding, ObservationFinding, Queue
 from lofar_curator.model.wording import count
 from lofar_curator.scoring import Objective, Training
+from lofar_curator.scoring.sufficiency import is_novel
 
 if TYPE_CHECKING:
     from lofar_curator.model.records import Sample
@@ -86,6 +87,10 @@ def suspects(
             rows = [
                 _suspect_row(*each) for each in scoring.suspects(workspace, by, where, everything=everything)
             ]
+            if by is Queue.MISCLASSIFIED and not rows:
+                say(
+                    "note: This lists what the last `lofar-curate evaluate` got wrong. Run it if you have not."
+                )
             print_rows(
                 rows, SUSPECT_COLUMNS, output, ["sample", "score", "state", "labels", "suggested", "reason"]
             )
@@ -112,6 +117,8 @@ def evaluate(
         rows = scoring.evaluate(workspace, folder, training, encoder=encoder, progress=progress)
         wrong = scoring.suspects(workspace, Queue.MISCLASSIFIED)
     print_rows(rows, METRIC_COLUMNS, output)
+    say('A method shows skill only where it beats "call everything anomalous".')
+    say('"head + anomaly score" adds the evidence for any known class to that for being unlike normal.')
     say(f"Wrote the JSON and plots to {folder}. {count(len(wrong), 'misclassified sample')} can be reviewed.")
 
 
@@ -124,7 +131,7 @@ def _suspect_row(sample: "Sample", finding: Finding) -> dict[str, Any]:
     suggestion = finding.suggestion
     values = (
         *(sample.name, sample.observation, sample.station, sample.state.value, sample.labels, finding.score),
-        *(suggestion.words if suggestion else [], suggestion is None, finding.reason),
+        *(suggestion.words if suggestion else [], is_novel(sample, finding), finding.reason),
     )
     return dict(zip(SUSPECT_COLUMNS, values, strict=True))
 

@@ -40,7 +40,7 @@ __getattr__ = exports(
     suspects="review",
 )
 
-INSTALL_ADVICE = "Scoring needs PyTorch. Install it with: pip install 'lofar-curator[scorer]'"
+INSTALL_ADVICE = "Scoring needs PyTorch. In a clone of lofar-curator, run: pip install '.[scorer]'"
 
 
 def is_installed() -> bool:

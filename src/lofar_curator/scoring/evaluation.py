@@ -19,10 +19,14 @@ from lofar_curator.model.records import Sample
 from lofar_curator.model.scores import Finding, Queue
 from lofar_curator.scoring.comparison import Comparison, Result, compare
 from lofar_curator.scoring.encoder import Encoder
+from lofar_curator.scoring.metrics import assess_always
 from lofar_curator.scoring.pipeline import encode, reader, saved_encoder
 from lofar_curator.scoring.runs import Snapshot, is_known
 from lofar_curator.scoring.settings import DEFAULT_TRAINING, Training
+from lofar_curator.scoring.sufficiency import vetted
 from lofar_curator.workspace import Workspace
+
+ALWAYS = "call everything anomalous"
 
 
 def evaluate(
@@ -46,7 +50,7 @@ def evaluate(
     model = model or encode(workspace, everything.samples, training, progress)[0]
     comparison = compare(reader(workspace, snapshot.samples), labelling, model, training.seed, progress)
     names = [each.name for each in snapshot.classes]
-    results = comparison.results(names)
+    results = list(_with_floors(comparison.results(names)))
     rows = [
         {"method": each.method, "task": each.task, "class": each.target}
         | asdict(each.metrics)
@@ -64,6 +68,16 @@ def evaluate(
     return rows
 
 
+def _with_floors(results: Sequence[Result]) -> Iterator[Result]:
+    """Open each target's rows with what no skill at all would score."""
+    target = None
+    for each in results:
+        if each.task == "detect" and each.target != target:
+            target, floor = each.target, assess_always(each.metrics.positives, each.metrics.negatives)
+            yield Result(ALWAYS, each.task, target, floor, 0.0)
+        yield each
+
+
 def _misclassified(
     comparison: Comparison, samples: Sequence[Sample], names: Sequence[str]
 ) -> Iterator[tuple[Sample, Finding]]:
@@ -75,7 +89,7 @@ def _misclassified(
         verb = "misses" if given[row, worst] else "finds"
         reason = f"Trained on other observations, the head {verb} {names[worst]} ({chances[row, worst]:.0%})."
         label = Label.of(names[column] for column in np.flatnonzero(predicted[row]).tolist())
-        yield samples[row], Finding(float(errors[row, worst]), label, reason)
+        yield vetted(samples[row], Finding(float(errors[row, worst]), label, reason))
 
 
 def _curves(comparison: Comparison) -> Figure:

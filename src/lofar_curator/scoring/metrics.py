@@ -27,6 +27,13 @@ def assess(truth: Mask, scores: Doubles, folds: Indices) -> Metrics | None:
     return Metrics(int(truth.sum()), int((~truth).sum()), *areas, f1, f2)
 
 
+def assess_always(positives: int, negatives: int) -> Metrics:
+    """Of calling everything positive: the floor under the F-scores, which is high where positives abound."""
+    share = positives / (positives + negatives)
+    f1, f2 = ((1 + beta**2) * share / (beta**2 * share + 1) for beta in (1, 2))
+    return Metrics(positives, negatives, 0.5, share, f1, f2)
+
+
 def decisions(truth: Mask, scores: Doubles, folds: Indices, beta: float) -> Mask:
     """Each fold is cut at the threshold that gives the best F-beta on the other folds."""
     decided = np.zeros(len(truth), bool)

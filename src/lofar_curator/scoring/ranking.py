@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from lofar_curator.model.labels import Label
 from lofar_curator.model.scores import WORTH_A_LOOK, Finding, ObservationFinding
@@ -17,16 +17,40 @@ from lofar_curator.scoring.flatline import FINDINGS
 from lofar_curator.scoring.labelling import Labelling
 
 NOVEL = "It is unlike the normal samples, and like none of the classes."
+# An observation with this share of wrong labels is no witness. Under half, so that it lasts while they are fixed.
+STRONGLY_SUSPECT = 0.4
+FEWEST_WRONG = 3  # labels; fewer are slips, however small the observation
 
 
 class Ranker:
-    """Judges one state of the labels. `names` are those of the class columns, and only ever printed."""
+    """Judges one state of the labels. `names` are those of the class columns, and only ever printed.
 
-    def __init__(self, evidence: Evidence, labelling: Labelling, names: Sequence[str]) -> None:
+    `kept` are the observations whose labels a person has vouched for as a whole.
+    """
+
+    def __init__(
+        self, evidence: Evidence, labelling: Labelling, names: Sequence[str], kept: Sequence[int] = ()
+    ) -> None:
         self.evidence, self.labelling, self.names = evidence, labelling, names
+        outside = blend.outside_logits(evidence, labelling)
+        wrong = blend.outside_doubt(outside, labelling)
+        self._invented, self._missed = (
+            labelling.by_observation(wrong * side) for side in (labelling.classes, ~labelling.classes)
+        )
+        mistakes = self._invented + self._missed
+        # One sample more than there is, so that a lone slip in a tiny observation does not lead the list.
+        self._wrong_share = mistakes / (labelling.sizes + 1)
+        self._expected = labelling.by_observation(expit(outside)).round().astype(int)
+
+        # Where an observation is wrong as one, its labels would vouch for each other and accuse corrected ones.
+        overruled = (self._wrong_share >= STRONGLY_SUSPECT) & (mistakes >= FEWEST_WRONG)
+        overruled[list(kept)] = False
+        self._overruled = overruled[labelling.observations]
         logits = blend.class_logits(evidence, labelling)
-        self.chances = expit(logits)
-        self.objections = blend.objections(logits, labelling)
+        self.chances = expit(np.where(self._overruled, outside, logits))
+        self.objections = np.where(
+            self._overruled, logit(wrong.clip(1e-9, 1 - 1e-9)), blend.objections(logits, labelling)
+        )
         self.novelty = blend.novelty(evidence, labelling)
         self.doubt = blend.sample_doubt(np.column_stack([self.objections, self.novelty]))
 
@@ -66,26 +90,15 @@ class Ranker:
 
     def observations(self, names: Sequence[str]) -> list[ObservationFinding]:
         """Each observation that has labels, judged from the others alone."""
-        labelling = self.labelling
         if not self.names or np.count_nonzero(self._sizes) < 2:
             return []
-        logits = blend.outside_logits(self.evidence, labelling)
-        wrong = blend.outside_doubt(logits, labelling)
-        invented, missed = (
-            labelling.by_observation(wrong * side) for side in (labelling.classes, ~labelling.classes)
-        )
-        # One sample more than there is, so that a lone slip in a tiny observation does not lead the list.
-        doubts = (invented + missed) / (labelling.sizes + 1)
-        expected = labelling.by_observation(expit(logits)).round().astype(int)
         findings = []
         for row in np.flatnonzero(self._sizes).tolist():
-            column = doubts[row].argmax()
-            name, lacking = self.names[column], bool(missed[row, column] > invented[row, column])
-            reason = (
-                f"{self._carriers[row, column]} of its {count(self._sizes[row], 'label')} say {name}. "
-                f"Going by the other observations, about {expected[row, column]} should."
-            )
-            findings.append(ObservationFinding(names[row], float(doubts[row, column]), name, lacking, reason))
+            column = int(self._wrong_share[row].argmax())
+            share = float(self._wrong_share[row, column])
+            lacking = bool(self._missed[row, column] > self._invented[row, column])
+            reason = self._verdict(row, column)
+            findings.append(ObservationFinding(names[row], share, self.names[column], lacking, reason))
         return findings
 
     def limits(self) -> list[str]:
@@ -110,20 +123,28 @@ class Ranker:
             )
         return notes
 
+    def _verdict(self, observation: int, column: int) -> str:
+        labels = count(self._sizes[observation], "label")
+        return (
+            f"{self._carriers[observation, column]} of its {labels} say {self.names[column]}. "
+            f"Going by the other observations, about {self._expected[observation, column]} should."
+        )
+
     def _about(self, row: int, column: int) -> str:
         labelling = self.labelling
         chance = f"{min(max(self.chances[row, column], 0.01), 0.99):.0%}"
         opening = "Looks like" if self.chances[row, column] > 0.5 else "Little sign of"
+        claim, observation = f"{opening} {self.names[column]} ({chance}).", labelling.observations[row]
+        if self._overruled[row, column]:
+            return f"{claim} Its whole observation is suspect: {self._verdict(observation, column)}"
         witnesses = []
         if neighbours := self._neighbours[row]:
             carriers = self._neighbours_with[row, column] or "none"
             witnesses.append(f"{carriers} of its {count(neighbours, 'nearest neighbour')}")
-        observation = labelling.observations[row]
         if others := self._sizes[observation] - labelling.known[row]:
             carriers = self._carriers[observation, column] - labelling.classes[row, column] or "none"
             witnesses.append(f"{carriers} of {count(others, 'other')} in its observation")
-        seen = f", which labels {' and '.join(witnesses)}" if witnesses else ""
-        return f"{opening} {self.names[column]} ({chance}){seen}."
+        return f"{claim} That label is on {', and on '.join(witnesses)}." if witnesses else claim
 
     def _with_flatline(self, row: int, reason: str) -> str:
         evidence = self.evidence.flatline[row]

@@ -21,6 +21,7 @@ from lofar_curator.model.spectrogram import Floats, Indices
 from lofar_curator.model.wording import count
 from lofar_curator.scoring.evidence import Evidence
 from lofar_curator.scoring.labelling import Labelling
+from lofar_curator.scoring.sufficiency import vetted
 from lofar_curator.workspace import Workspace
 
 RUN_FILE = "scores.npz"
@@ -141,7 +142,10 @@ def rerank(workspace: Workspace) -> Ranking:
         raise NotFoundError("none of these samples has been scored; run `lofar-curate score` again")
     evidence = run.evidence.select(rows[rows >= 0])
     evidence = replace(evidence, head=_head_by_current_class(evidence.head, run.class_ids, snapshot))
-    ranker = Ranker(evidence, snapshot.labelling(), [each.name for each in snapshot.classes])
+    with workspace.catalogue.read() as transaction:
+        undecided = scores.undecided_observations(transaction)
+    kept = [row for row, name in enumerate(snapshot.observations) if name not in undecided]
+    ranker = Ranker(evidence, snapshot.labelling(), [each.name for each in snapshot.classes], kept)
 
     notes = ranker.limits()
     if unscored := len(everything.samples) - len(snapshot.samples):
@@ -151,8 +155,8 @@ def rerank(workspace: Workspace) -> Ranking:
             "Some classes have had their first labels since the last run. Score again to learn them."
         )
     listed = [(row, sample) for row, sample in enumerate(snapshot.samples) if sample.exclusion is None]
-    suspects = [(sample, ranker.suspect(row)) for row, sample in listed if is_known(sample)]
-    unlabelled = [(sample, ranker.suggest(row)) for row, sample in listed if not is_known(sample)]
+    suspects = [vetted(sample, ranker.suspect(row)) for row, sample in listed if is_known(sample)]
+    unlabelled = [vetted(sample, ranker.suggest(row)) for row, sample in listed if not is_known(sample)]
     observations = ranker.observations(snapshot.observations)
     ranking = Ranking(str(stamp), snapshot.change_id, notes)
     with workspace.catalogue.write() as transaction:
