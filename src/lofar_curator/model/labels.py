@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from functools import lru_cache
 from unicodedata import normalize
 
 from lofar_curator.errors import InvalidError
@@ -25,6 +26,7 @@ CLASS_SEPARATORS = ";,|"
 STATE_WORDS = {state.value: state for state in State} | {"unlabeled": State.UNLABELLED}
 
 
+@lru_cache(4096)
 def class_key(name: str) -> str:
     """What two spellings of one class have in common: `Data loss` is `data_loss`."""
     return re.sub(r"[\s_-]+", "_", normalize("NFKC", name).strip().rstrip(".")).casefold()
