@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from lofar_curator.adder_plots.resample import resize
-from lofar_curator.model.spectrogram import Floats, Indices, Mask, Spectrogram, parallel_hands
+from lofar_curator.model.spectrogram import Floats, Indices, Mask, Spectrogram, power_products
 
 PLANES = ("broad", "polarised", "narrow", "lost")
 MISSING_DEPTH = 500.0  # a missing value counts as a dip this many times the noise
@@ -39,7 +39,7 @@ class Residuals:
 
 
 def residuals(spectrogram: Spectrogram, size: int) -> Residuals:
-    hands = parallel_hands(spectrogram.polarisations) or [0]
+    hands = power_products(spectrogram.polarisations)
     power = spectrogram.amplitude[..., [hands[0], hands[-1]]]
     # Small samples grow only at the end: repeated values would pass for data without noise.
     shape = min(power.shape[0], size), min(power.shape[1], size)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lofar_curator.adder_plots.resample import overlap_weights
 from lofar_curator.adder_plots.views import MISSING_LEVEL, Levels, to_levels
-from lofar_curator.model.spectrogram import Floats, Indices, Mask, Spectrogram, parallel_hands
+from lofar_curator.model.spectrogram import Floats, Indices, Mask, Spectrogram, power_products
 
 # A bin shows its extreme instead of its mean where the two are this many times further apart than usual.
 STANDS_OUT = 2.2
@@ -20,7 +20,7 @@ MANY_SPECKS = 0.02
 
 def power(spectrogram: Spectrogram) -> Floats:
     """The products that a thumbnail shows: XX and YY, or their like."""
-    hands = parallel_hands(spectrogram.polarisations) or [0]
+    hands = power_products(spectrogram.polarisations)
     return np.stack([spectrogram.amplitude[..., hand] for hand in hands], axis=-1)
 
 

@@ -7,7 +7,7 @@ Stations that see the same storm look alike, but their receivers' noise is their
 import numpy as np
 
 from lofar_curator.adder_plots.resample import resize
-from lofar_curator.model.spectrogram import Floats, Indices, Mask, Spectrogram, parallel_hands
+from lofar_curator.model.spectrogram import Floats, Indices, Mask, Spectrogram, power_products
 
 FINGERPRINT_LENGTH = 48
 _SUBBANDS, _TIMES = 96, 32
@@ -28,7 +28,7 @@ def fingerprints(spectrogram: Spectrogram) -> Floats:
     the peaks, which quantising keeps.
     """
     amplitude = spectrogram.amplitude
-    hands = parallel_hands(spectrogram.polarisations) or [0]
+    hands = power_products(spectrogram.polarisations)
     series = amplitude.take(_spread(amplitude.shape[1], _SUBBANDS), axis=1).transpose(2, 1, 0)[
         [hands[0], hands[-1]]
     ]
@@ -68,7 +68,7 @@ def same_recording(first: Spectrogram, second: Spectrogram) -> bool:
     shape = (min(len(first.times), len(second.times)), min(len(first.frequencies), len(second.frequencies)))
     if shape[0] < 2:
         return False
-    hands = [parallel_hands(each.polarisations) or [0] for each in (first, second)]
+    hands = [power_products(each.polarisations) for each in (first, second)]
     both = min(map(len, hands))
     one, other = (
         _steps(each.amplitude, chosen[:both], shape)

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from lofar_curator.errors import WorkspaceError
 from lofar_curator.files import sync
 from lofar_curator.model.records import StoredArray
-from lofar_curator.model.spectrogram import Block, Floats, Spectrogram, parallel_hands
+from lofar_curator.model.spectrogram import Block, Floats, Spectrogram, power_products
 
 OPEN_BLOCKS = 64
 # numpy parses a header with `ast`, which is not thread-safe in early releases of Python 3.11.
@@ -91,7 +91,7 @@ class Store:
         if not (self.folder / name).exists():
             self._place(name, files | {"amplitude": np.ascontiguousarray(block.amplitude)}, scratch)
         _, n_times, n_frequencies, _ = block.amplitude.shape
-        hands = parallel_hands(block.polarisations) or [0]
+        hands = power_products(block.polarisations)
         shares = [
             sum(np.count_nonzero(np.isnan(amplitude[..., hand])) for hand in hands)
             / (n_times * n_frequencies * len(hands))

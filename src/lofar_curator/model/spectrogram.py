@@ -116,6 +116,11 @@ def parallel_hands(polarisations: tuple[str, ...]) -> list[int]:
     return [index for index, name in enumerate(polarisations) if name in PARALLEL_HANDS]
 
 
+def power_products(polarisations: tuple[str, ...]) -> list[int]:
+    """The parallel hands, or the first product where there are none."""
+    return parallel_hands(polarisations) or [0]
+
+
 def to_utc(mjd_seconds: float) -> datetime | None:
     """None if the time is unknown, or no date at all."""
     return MJD_EPOCH + timedelta(seconds=mjd_seconds) if 0 <= mjd_seconds < 2e11 else None

@@ -11,7 +11,7 @@ from lofar_curator.adder_plots.views import normalise_sheet
 from lofar_curator.files import placing
 from lofar_curator.model.names import ADDER_SUFFIX, file_name
 from lofar_curator.model.records import Sample
-from lofar_curator.model.spectrogram import Floats, Spectrogram, parallel_hands, to_utc
+from lofar_curator.model.spectrogram import Floats, Spectrogram, power_products, to_utc
 from lofar_curator.model.views import View
 from lofar_curator.store import Store
 
@@ -51,7 +51,7 @@ class Draw:
         return written
 
     def _contact_sheet(self, path: Path, pictures: dict[Sample, Floats], like: Spectrogram) -> None:
-        hands = parallel_hands(like.polarisations) or [0]
+        hands = power_products(like.polarisations)
         tiles = [
             (sample.station, thumbnail(scaled[..., hands], *TILE)) for sample, scaled in pictures.items()
         ]
