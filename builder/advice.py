@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from lofar_curator.builder.layouts import ROAD_CLASSES
 from lofar_curator.builder.manifest import ClassCount
 from lofar_curator.builder.recipe import Recipe
-from lofar_curator.model.datasets import SPLITS, Layout
-from lofar_curator.model.labels import State, class_key
+from lofar_curator.builder.versions import Version
+from lofar_curator.model.datasets import SPLITS, Layout, Member
+from lofar_curator.model.labels import NORMAL, State, class_key
 from lofar_curator.model.wording import count, some
 
 
@@ -40,3 +41,16 @@ def on_coverage(recipe: Recipe, counts: Sequence[ClassCount]) -> Iterator[str]:
     ]
     if recipe.layout is Layout.ROAD and strangers:
         yield f"ROAD's loader will not open {some(strangers)}; merge each into one of {', '.join(ROAD_CLASSES)}."
+
+
+def on_precedent(recipe: Recipe, precedent: Version | None) -> Iterator[str]:
+    if precedent and not recipe.splits_like(precedent.manifest.recipe):
+        yield (
+            f"The new shares or seed only apply to observations that {precedent.title} did not have, "
+            "unless you ask for a fresh split."
+        )
+
+
+def on_blanks(members: Sequence[Member]) -> Iterator[str]:
+    if blank := [each.name for each in members if each.array.missing_share == 1 and each.label == NORMAL]:
+        yield f"Labelled normal, though all of their data are missing: {some(blank, 3)}."

@@ -2,36 +2,28 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 
 import xxhash
 
-from lofar_curator.builder import advice, selection, splitting
-from lofar_curator.builder.duplicates import connected, duplicate_groups
+from lofar_curator.builder import advice, selection
+from lofar_curator.builder.duplicates import duplicate_groups
 from lofar_curator.builder.manifest import Manifest, count_classes
 from lofar_curator.builder.recipe import Recipe
 from lofar_curator.builder.selection import ClassRules, Reason
+from lofar_curator.builder.sifting import LeftOut, Sifting
 from lofar_curator.builder.versions import Version, list_versions
 from lofar_curator.catalogue import exclusions, samples, sheets
 from lofar_curator.catalogue.classes import ClassIndex
 from lofar_curator.model.datasets import Member
-from lofar_curator.model.labels import NORMAL, State
+from lofar_curator.model.labels import State
 from lofar_curator.model.progress import Progress, silent
 from lofar_curator.model.records import Sample
 from lofar_curator.model.views import View
-from lofar_curator.model.wording import count, some
+from lofar_curator.model.wording import count
 from lofar_curator.workspace import Workspace
-
-
-@dataclass(frozen=True, slots=True)
-class LeftOut:
-    """`detail` is an exclusion's reason, or the names of a duplicate's twins."""
-
-    sample: str
-    reason: Reason
-    detail: str = ""
 
 
 @dataclass
@@ -50,21 +42,6 @@ class Plan:
         return f"{self.manifest.title} {verb} {count(len(self.members), 'sample')}."
 
 
-@dataclass
-class _Sifting:
-    """`kept` are still in the running. `linked` are observations that share a recording."""
-
-    kept: dict[int, Member] = field(default_factory=dict)
-    left_out: list[LeftOut] = field(default_factory=list)
-    conflicts: list[list[Sample]] = field(default_factory=list)
-    linked: list[tuple[str, str]] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-    def leave_out(self, sample_id: int, reason: Reason, detail: str = "") -> None:
-        if member := self.kept.pop(sample_id, None):
-            self.left_out.append(LeftOut(member.name, reason, detail))
-
-
 def preview(
     workspace: Workspace,
     recipe: Recipe | None = None,
@@ -78,38 +55,28 @@ def preview(
         label_state = transaction.last_change()
         rules = ClassRules(recipe, ClassIndex(transaction))
         everything = samples.find(transaction)
-        matching = set(samples.matching_ids(transaction, recipe.filter.as_filter()))
+        matching = set(samples.matching_ids(transaction, recipe.filter))
         standing = [] if "excluded" in recipe.include else exclusions.listed(transaction)
         known_sources = sheets.known_sources(transaction)
     rates = selection.resolve_rates(recipe, rules.classes)
     earlier = list_versions(workspace)
     latest = next((each for each in reversed(earlier) if each.name.lower() == recipe.name.lower()), None)
 
-    sifting = _Sifting()
-    labels = {label: rules.apply(label) for label in {sample.label for sample in everything}}
-    for each in everything:
-        if (
-            reason := selection.default_reason(each, recipe, rules)
-            if each.id in matching
-            else Reason.FILTERED
-        ):
-            sifting.left_out.append(
-                LeftOut(each.name, reason, (reason is Reason.EXCLUDED and each.exclusion) or "")
-            )
-        else:
-            sifting.kept[each.id] = Member(
-                each.id, each.name, each.sheet, each.station, each.array, labels[each.label], ""
-            )
+    sifting = Sifting(recipe, rules)
+    sifting.select(everything, matching)
     # A twin that stays out for its own reasons can still cast doubt on a label, unless it was excluded.
     doubters = [
         each
         for each in everything
         if each.id in sifting.kept or not (each.exclusion or each.state is State.UNLABELLED)
     ]
-    for group in duplicate_groups(workspace, doubters, progress):
-        _settle_duplicates(sifting, group, rules)
-    splits = _split(sifting, recipe, {} if fresh_split else _settled_splits(recipe, latest, earlier, sifting))
-    _trim(sifting, recipe, rates)
+    sifting.settle_duplicates(duplicate_groups(workspace, doubters, progress))
+    precedent = None if fresh_split else _precedent(recipe, latest, earlier)
+    splits = sifting.split(precedent.manifest.splits if precedent else {})
+    if recipe.normal_train:
+        sifting.keep_training_normal()
+    if recipe.test_rates:
+        sifting.thin_test_set(rates)
 
     members = list(sifting.kept.values())
     counts = count_classes(members, rules.classes)
@@ -127,7 +94,12 @@ def preview(
         counts=counts,
         left_out={reason.value: reasons[reason] for reason in Reason if reasons[reason]},
         exclusions=standing,
-        warnings=[*(advice.on_coverage(recipe, counts) if members else ()), *sifting.warnings],
+        warnings=[
+            *(advice.on_coverage(recipe, counts) if members else ()),
+            *advice.on_precedent(recipe, precedent),
+            *advice.on_blanks(members),
+            *sifting.warnings,
+        ],
         splits=splits,
         sources=sorted({source.path for sheet, source in known_sources if sheet in used_sheets}),
         key=_key(recipe, rules.classes, members),
@@ -138,92 +110,11 @@ def preview(
     )
 
 
-def _settle_duplicates(sifting: _Sifting, group: Sequence[Sample], rules: ClassRules) -> None:
-    """Keep one of a group: a labelled one, under a verified name, and then the oldest."""
-    running = sorted(
-        (each for each in group if each.id in sifting.kept),
-        key=lambda each: (each.state is State.UNLABELLED, not each.sheet.verified, each.id),
+def _precedent(recipe: Recipe, latest: Version | None, earlier: Sequence[Version]) -> Version | None:
+    """Whose splits to keep. A new name takes those of the last dataset split alike, so that they can be mixed."""
+    return latest or next(
+        (each for each in reversed(earlier) if recipe.splits_like(each.manifest.recipe)), None
     )
-    if not running:
-        return
-    keeper = running[0]
-    sifting.linked += [(keeper.observation, each.observation) for each in group]
-    if len({rules.apply(each.label) for each in group if each.state is not State.UNLABELLED}) > 1:
-        sifting.conflicts.append(sorted(group, key=lambda each: each.name))
-        for each in running:
-            sifting.leave_out(
-                each.id, Reason.CONFLICT, some(other.name for other in group[:6] if other is not each)
-            )
-    for each in running[1:]:
-        exact = each.array.digest == keeper.array.digest
-        sifting.leave_out(each.id, Reason.DUPLICATE if exact else Reason.NEAR_DUPLICATE, keeper.name)
-
-
-def _settled_splits(
-    recipe: Recipe, latest: Version | None, earlier: Sequence[Version], sifting: _Sifting
-) -> dict[str, str]:
-    """A new name takes over the splits of the last dataset that was split the same way, so they can be mixed."""
-    alike = [
-        each
-        for each in earlier
-        if (each.manifest.recipe.shares, each.manifest.recipe.seed) == (recipe.shares, recipe.seed)
-    ]
-    if latest and latest not in alike:
-        sifting.warnings.append(
-            f"The new shares or seed only apply to observations that {latest.title} did not have, "
-            "unless you ask for a fresh split."
-        )
-    model = latest or next(reversed(alike), None)
-    return model.manifest.splits if model else {}
-
-
-def _split(sifting: _Sifting, recipe: Recipe, settled: dict[str, str]) -> dict[str, str]:
-    linked = connected(sifting.linked)
-    splits = splitting.assign(
-        sifting.kept.values(),
-        recipe.shares,
-        recipe.seed,
-        settled=settled,
-        linked=linked,
-        normal_train=recipe.normal_train,
-    )
-    sifting.kept = {
-        id_: replace(member, split=splits[member.observation]) for id_, member in sifting.kept.items()
-    }
-    for names in linked:
-        if len({splits[name] for name in names if name in splits}) > 1:
-            sifting.warnings.append(
-                f"{some(sorted(names))} share a recording but were split apart earlier; ask for a fresh split."
-            )
-    return splits
-
-
-def _trim(sifting: _Sifting, recipe: Recipe, rates: dict[str, float]) -> None:
-    members = list(sifting.kept.values())
-    for member in members:
-        if recipe.normal_train and member.split == "train" and member.label.state is not State.NORMAL:
-            sifting.leave_out(member.sample_id, Reason.NO_SHARE)
-    if recipe.test_rates:
-        test = [member for member in members if member.split == "test"]
-        surplus, short = selection.over_rate(test, rates, recipe.seed)
-        for member in surplus:
-            sifting.leave_out(member.sample_id, Reason.OVER_RATE)
-        sifting.warnings += [
-            f"The test set is {count(number, 'sample')} short of the rate for {name}."
-            for name, number in short.items()
-        ]
-        if unrated := sorted({name for member in test for name in member.label.classes} - rates.keys()):
-            sifting.warnings.append(f"There is no test rate for {some(unrated)}.")
-    if blank := [
-        each.name for each in sifting.kept.values() if each.array.missing_share == 1 and each.label == NORMAL
-    ]:
-        sifting.warnings.append(f"Labelled normal, though all of their data are missing: {some(blank, 3)}.")
-    if sifting.conflicts:
-        sifting.warnings.append(
-            f"Left out until their labels agree or one is excluded: "
-            f"{count(len(sifting.conflicts), 'set')} of duplicates, "
-            f"such as {some((each.name for each in sifting.conflicts[0]), 2)}."
-        )
 
 
 def _key(recipe: Recipe, classes: Sequence[str], members: Sequence[Member]) -> str:

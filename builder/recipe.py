@@ -2,7 +2,6 @@
 
 import tomllib
 from collections.abc import Mapping
-from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -10,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from lofar_curator.errors import InputError, InvalidError
 from lofar_curator.model.datasets import Layout
-from lofar_curator.model.filters import SampleFilter
+from lofar_curator.model.filters import EVERYTHING, LIST_FIELDS, SampleFilter
 from lofar_curator.model.views import DEFAULT_CLIP, View
 
 MAX_RECIPE_BYTES = 16 << 20
@@ -31,13 +30,19 @@ ROAD_RATES = {
     "solar_storm": 0.02,
 }
 
+_UNKNOWN_FIELD = ("extra_forbidden", "unexpected_keyword_argument")
 _FORMS = {
     "name": "use letters, digits, dots, hyphens and underscores, and start with a letter or digit",
     "size": "give one length or two, for time and frequency, each from 1 to 4096",
     "splits": "give three shares, for train, validation and test, such as 80/0/20",
 }
 
-_as_list = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+_as_list = BeforeValidator(_listed)
 _as_pair = BeforeValidator(lambda value: (value, value) if isinstance(value, int) else value)
 Names = Annotated[list[str], _as_list]
 Share = Annotated[float, Field(ge=0, le=100)]
@@ -45,26 +50,10 @@ Length = Annotated[int, Field(ge=1, le=4096)]
 Optional = Literal["unlabelled", "unsure", "disputed", "excluded", "narrow", "ignored"]
 
 
-class Selection(BaseModel):
-    """The sample filters, as in `SampleFilter`."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    samples: Names = []
-    states: Names = []
-    classes: Names = []
-    observations: Names = []
-    sheets: Names = []
-    stations: Names = []
-    bands: Names = []
-    annotators: Names = []
-    since: date | None = None
-    until: date | None = None
-    excluded: bool | None = None
-    rechecked: bool | None = None
-
-    def as_filter(self) -> SampleFilter:
-        return SampleFilter(**dict(self))
+def _single_names_as_lists(fields: object) -> object:
+    if not isinstance(fields, Mapping):
+        return fields
+    return {name: _listed(value) if name in LIST_FIELDS else value for name, value in fields.items()}
 
 
 class Recipe(BaseModel):
@@ -75,7 +64,7 @@ class Recipe(BaseModel):
     size: Annotated[tuple[Length, Length], _as_pair] = Field((256, 256), description="Time, frequency.")
     view: View | None = Field(None, description="Without one, the data are linear amplitudes.")
     clip: float = Field(DEFAULT_CLIP, ge=0, lt=50, description="The percentile of the clip view.")
-    filter: Selection = Selection()
+    filter: Annotated[SampleFilter, BeforeValidator(_single_names_as_lists)] = EVERYTHING
     include: Annotated[list[Optional], _as_list] = Field([], description="Let in what stays out by default.")
     drop: Names = Field([], description="Leave out the samples that have any of these classes.")
     merge: dict[str, str] = Field({}, description="Count each of these classes as another, old or new.")
@@ -101,6 +90,9 @@ class Recipe(BaseModel):
     def shares(self) -> tuple[float, ...]:
         return tuple(round(share / sum(self.splits), 9) for share in self.splits)
 
+    def splits_like(self, other: Self) -> bool:
+        return (self.shares, self.seed) == (other.shares, other.seed)
+
     @classmethod
     def of(cls, fields: Mapping[str, Any]) -> Self:
         """Like the constructor, but raises `InvalidError` with a short message."""
@@ -109,7 +101,7 @@ class Recipe(BaseModel):
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"][:2]))
-            cause = "there is no such field" if first["type"] == "extra_forbidden" else first["msg"]
+            cause = "there is no such field" if first["type"] in _UNKNOWN_FIELD else first["msg"]
             if first["loc"] and first["loc"][0] in _FORMS:
                 where, cause = str(first["loc"][0]), _FORMS[str(first["loc"][0])]
             raise InvalidError(

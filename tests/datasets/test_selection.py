@@ -126,10 +126,22 @@ def test_any_recipe_file_is_read_or_refused(tmp_path_factory, lines):
     path.write_text("\n".join(map(" = ".join, lines)))
     try:
         recipe = Recipe.load(path)
-        recipe.filter.as_filter()
     except (InputError, InvalidError):
         return
     assert sum(recipe.shares) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('station = "core"', "filter.station: there is no such field"),
+        ('states = "odd"', "'odd' is not a state"),
+    ],
+)
+def test_a_wrong_filter_is_refused_with_the_file_and_the_cause(tmp_path, text, cause):
+    (tmp_path / "recipe.toml").write_text(f"[filter]\n{text}")
+    with pytest.raises(InputError, match=f"recipe.toml: {cause}"):
+        Recipe.load(tmp_path / "recipe.toml")
 
 
 def test_normal_training_set_and_test_rates(workspace):

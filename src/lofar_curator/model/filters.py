@@ -7,7 +7,7 @@ from datetime import date
 from lofar_curator.errors import InvalidError
 from lofar_curator.model.labels import STATE_WORDS, State
 
-_LISTS = ("samples", "states", "classes", "observations", "sheets", "stations", "bands", "annotators")
+LIST_FIELDS = ("samples", "states", "classes", "observations", "sheets", "stations", "bands", "annotators")
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class SampleFilter:
     rechecked: bool | None = None
 
     def __post_init__(self) -> None:
-        for name in _LISTS:
+        for name in LIST_FIELDS:
             values = getattr(self, name)
             object.__setattr__(self, name, (values,) if isinstance(values, str) else tuple(values or ()))
         for state in self.states:
