@@ -3,6 +3,7 @@
 Their files go under TMPDIR, which needs 25 GB free.
 """
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from benchmarks import app, datasets, ingest, scale
 from benchmarks.measure import machine
-from tests.support import SHARED_DATA
+from tests.support import ROOT, SHARED_DATA
 
 
 def scoring(folder):
@@ -37,6 +38,9 @@ BENCHMARKS = {
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
     sys.exit(f"there is no benchmark {unknown.pop()}; there are {', '.join(BENCHMARKS)}")
+# pip compiles an ordinary install, and has compiled the baselines' libraries, but not an editable one.
+for package in ("src", "app", "builder", "adder_plots", "migrations"):
+    compileall.compile_dir(ROOT / package, quiet=1)
 print(f"Machine: {machine()}, on simulated data.", flush=True)
 for name in sys.argv[1:] or BENCHMARKS:
     with tempfile.TemporaryDirectory() as temporary:

@@ -6,7 +6,6 @@ The scorer was tuned on seeds 1 and 2. The peer gets the regularisation that sui
 """
 
 import argparse
-import time
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -73,14 +72,11 @@ def detection(case: Case, encoder: Encoder) -> dict[str, Figures]:
 
 def simulated_trial(seed: int, training: Training, other: Encoder, cache: Path) -> dict[str, Figures]:
     case = cases.simulated(seed)
-    embeddings, peer_seconds = peer.embed_once(case, cache)
-    start = time.process_time()
+    embeddings = peer.embed_once(case, cache)
     _, features = measure(case.read, len(case.truth), training)
-    seconds = time.process_time() - start
     return {
         "8% wrong labels, AP": wrong_samples(case, features, embeddings, cases.with_slips(case.truth, seed)),
         "5 of 60 wrong observations, AP": wrong_observations(case, features, embeddings, seed),
-        "Features of 1,800 samples, CPU-seconds": {"ours": seconds, "peer": peer_seconds},
         **detection(case, other),
     }
 
@@ -88,7 +84,7 @@ def simulated_trial(seed: int, training: Training, other: Encoder, cache: Path) 
 def callisto_trial(archive: Path, seed: int, training: Training, cache: Path) -> dict[str, Figures]:
     """Bursts of one day are mostly of one type, which the scorer uses; so it also runs without the dates."""
     case = cases.callisto(archive, seed)
-    embeddings, _ = peer.embed_once(case, cache)
+    embeddings = peer.embed_once(case, cache)
     _, features = measure(case.read, len(case.truth), training)
     undated = replace(case, observations=np.arange(len(case.truth)))
     labels = cases.with_flips(case.truth, seed)

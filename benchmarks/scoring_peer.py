@@ -1,6 +1,5 @@
 """The peer: cleanlab on DINOv2-small embeddings, ranked by each sample's least-supported class."""
 
-import time
 import warnings
 from functools import cache
 from pathlib import Path
@@ -54,17 +53,13 @@ def embed(spectrograms: list[Spectrogram]) -> np.ndarray:
     return np.concatenate(embeddings)
 
 
-def embed_once(case: Case, folder: Path) -> tuple[np.ndarray, float]:
-    """A case's embeddings and the CPU-seconds that they took, kept in `folder` because they take minutes."""
-    path = folder / f"{case.name}-{case.digest()}.npz"
+def embed_once(case: Case, folder: Path) -> np.ndarray:
+    """A case's embeddings, kept in `folder` because they take minutes."""
+    path = folder / f"{case.name}-{case.digest()}.npy"
     if not path.exists():
-        loaded_model()
-        start = time.process_time()
-        embeddings = embed(case.spectrograms)
         folder.mkdir(parents=True, exist_ok=True)
-        np.savez(path, embeddings=embeddings, seconds=time.process_time() - start)
-    with np.load(path) as saved:
-        return saved["embeddings"], float(saved["seconds"])
+        np.save(path, embed(case.spectrograms))
+    return np.load(path)
 
 
 def doubt(
