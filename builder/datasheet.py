@@ -8,8 +8,9 @@ from urllib.parse import quote
 
 from lofar_curator.adder_plots.contact_sheet import TILE, save_contact_sheet
 from lofar_curator.adder_plots.thumbnail import power, thumbnail
-from lofar_curator.adder_plots.views import normalise_sheet
+from lofar_curator.adder_plots.views import Levels, normalise_sheet
 from lofar_curator.builder.manifest import Manifest
+from lofar_curator.builder.threads import map_samples
 from lofar_curator.model.datasets import Member
 from lofar_curator.model.views import View
 from lofar_curator.model.wording import count
@@ -73,13 +74,18 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def save_examples(path: Path, store: Store, manifest: Manifest, members: Sequence[Member]) -> None:
-    tiles = []
+    def tile(member: Member) -> Levels:
+        (scaled,), _ = normalise_sheet(View.POLYNOMIAL, [power(store.read(member.array))])
+        return thumbnail(scaled, *TILE)
+
+    captions, shown = [], []
     for name in [each.name for each in manifest.counts[:-1]][:30]:
         having = [each for each in members if name in each.label.classes or each.label.state == name]
         having = [each for each in having if len(each.label.classes) <= 1] or having
         for member in having[:: max(1, len(having) // EXAMPLES_A_CLASS)][:EXAMPLES_A_CLASS]:
-            (scaled,), _ = normalise_sheet(View.POLYNOMIAL, [power(store.read(member.array))])
-            tiles.append((name, thumbnail(scaled, *TILE)))
+            captions.append(name)
+            shown.append(member)
+    tiles = list(zip(captions, map_samples(tile, shown, store), strict=True))
     save_contact_sheet(
         path, manifest.title, "across: time  ·  up: frequency  ·  polynomial view  ·  blue: missing", tiles
     )

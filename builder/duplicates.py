@@ -1,20 +1,19 @@
 """Finding samples that hold the same recording, without comparing all pairs."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from contextlib import suppress
 from typing import TypeVar
-from zipfile import BadZipFile
 
 import numpy as np
+from pykdtree.kdtree import KDTree
 
 from lofar_curator.builder import likeness
-from lofar_curator.builder.threads import map_samples
-from lofar_curator.errors import CuratorError
-from lofar_curator.files import placing
+from lofar_curator.model.fingerprints import FINGERPRINT_LENGTH
 from lofar_curator.model.progress import Progress, silent
 from lofar_curator.model.records import Sample, StoredArray
 from lofar_curator.model.spectrogram import Floats, Indices
+from lofar_curator.store import Store
 from lofar_curator.workspace import Workspace
 
 Node = TypeVar("Node", bound=Hashable)
@@ -25,7 +24,8 @@ NEIGHBOURS = 3
 WIDE_RADIUS, NARROW_RADIUS = 0.02, 0.002
 POINTING_RADIUS, POINTING_CANDIDATES = 0.1, 80
 PROJECTED_AXES = 12
-CACHE_FILE = "fingerprints-1.npz"
+# Among many look-alikes, a copy is much nearer than the rest.
+CLOSENESS = 0.6
 
 
 def duplicate_groups(
@@ -37,16 +37,15 @@ def duplicate_groups(
         if sample.array.missing_share < 1:
             by_digest[sample.array.digest].append(sample)
     distinct = [copies[0] for copies in by_digest.values()]
-    pairs = _candidate_pairs(distinct, _fingerprints(workspace, [each.array for each in distinct], progress))
-
-    def is_same(pair: tuple[Sample, Sample]) -> bool:
-        return likeness.same_recording(*map(workspace.spectrogram, pair))
+    pairs = _candidate_pairs(
+        distinct, _fingerprints(workspace.store, [each.array for each in distinct], progress)
+    )
 
     links = [(digest, digest) for digest, copies in by_digest.items() if len(copies) > 1]
-    for done, (pair, same) in enumerate(
-        zip(pairs, map_samples(is_same, pairs, workspace.store), strict=True), start=1
-    ):
-        links += [(pair[0].array.digest, pair[1].array.digest)] * same
+    # Not on threads: most comparisons are so short that handing the GIL to and fro triples their time.
+    for done, pair in enumerate(workspace.store.releasing(pairs), start=1):
+        if likeness.same_recording(*map(workspace.spectrogram, pair)):
+            links.append((pair[0].array.digest, pair[1].array.digest))
         progress("Comparing look-alikes", done, len(pairs))
     return [[sample for digest in digests for sample in by_digest[digest]] for digests in connected(links)]
 
@@ -69,7 +68,7 @@ def _candidate_pairs(samples: Sequence[Sample], fingerprints: Floats) -> list[tu
     pairs = {
         pair
         for kind in fingerprints.swapaxes(0, 1)
-        for pair in _near(kind, origins, WIDE_RADIUS, 4 * NEIGHBOURS)
+        for pair in _near(kind, origins, WIDE_RADIUS, 4 * NEIGHBOURS, CLOSENESS)
     }
     # A pointing that is here at two sizes has probably come by two routes, so it gets a wider search.
     pointings = defaultdict(list)
@@ -83,46 +82,35 @@ def _candidate_pairs(samples: Sequence[Sample], fingerprints: Floats) -> list[tu
     return [(samples[first], samples[second]) for first, second in sorted(pairs)]
 
 
-def _near(points: Floats, origins: Indices, radius: float, candidates: int) -> list[tuple[int, int]]:
-    """Each point with its nearest few, as ascending pairs of indices."""
-    from scipy.spatial import KDTree  # Slow to import, and of no use to the rest of the builder.
+def _near(
+    points: Floats, origins: Indices, radius: float, candidates: int, closeness: float = 1
+) -> list[tuple[int, int]]:
+    """Each point with its nearest few, as ascending pairs of indices.
 
+    They must lie within `closeness` times the distance of the furthest of the `candidates`.
+    """
     # A tree is only quick in few dimensions, so it searches the principal axes. That never adds distance.
     centred = points - points.mean(axis=0)
     projected = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, -PROJECTED_AXES:]
-    scale = np.sqrt(likeness.FINGERPRINT_LENGTH)
-    _, nearest = KDTree(projected).query(projected, candidates, eps=0.2, distance_upper_bound=radius * scale)
+    scale = math.sqrt(FINGERPRINT_LENGTH)
+    reach = radius / closeness * scale
+    _, nearest = KDTree(projected).query(projected, candidates, eps=0.2, distance_upper_bound=reach)
     distances = np.full(nearest.shape, np.inf)
     for rank, others in enumerate(nearest.T):
-        own = np.flatnonzero((others < len(points)) & (others != np.arange(len(points))))
-        apart = np.linalg.norm(points[own] - points[others[own]], axis=1) / scale
-        limit = np.where(origins[own] == origins[others[own]], NARROW_RADIUS, radius)
-        distances[own, rank] = np.where(apart <= limit, apart, np.inf)
-    own, ranks = np.nonzero((distances < np.inf) & (distances.argsort(kind="stable").argsort() < NEIGHBOURS))
-    return [(min(pair), max(pair)) for pair in zip(own.tolist(), nearest[own, ranks].tolist(), strict=True)]
+        found = np.flatnonzero(others < len(points))
+        distances[found, rank] = np.linalg.norm(points[found] - points[others[found]], axis=1) / scale
+    others, own = np.minimum(nearest, len(points) - 1), np.arange(len(points))[:, None]
+    widest = np.clip(closeness * distances.max(axis=1, keepdims=True), NARROW_RADIUS, radius)
+    distances[
+        (others == own) | (distances > np.where(origins[own] == origins[others], NARROW_RADIUS, widest))
+    ] = np.inf
+    rows, ranks = np.nonzero((distances < np.inf) & (distances.argsort(kind="stable").argsort() < NEIGHBOURS))
+    return [(min(pair), max(pair)) for pair in zip(rows.tolist(), others[rows, ranks].tolist(), strict=True)]
 
 
-def _fingerprints(workspace: Workspace, arrays: Sequence[StoredArray], progress: Progress) -> Floats:
-    path = workspace.cache / CACHE_FILE
-    known: dict[bytes, Floats] = {}
-    with (
-        suppress(OSError, ValueError, KeyError, EOFError, BadZipFile),
-        path.open("rb") as file,
-        np.load(file) as cached,
-    ):
-        known = dict(zip(cached["digests"].tolist(), cached["fingerprints"], strict=True))
-    new = [array for array in arrays if array.digest.encode() not in known]
-    store = workspace.store
-    for done, found in enumerate(
-        map_samples(lambda array: likeness.fingerprints(store.read(array)), new, store)
-    ):
-        known[new[done].digest.encode()] = found
-        progress("Looking for duplicates", done + 1, len(new))
-    if new:
-        with (
-            suppress(CuratorError),
-            placing(path, durable=False) as temporary,
-            temporary.open("wb") as output,
-        ):
-            np.savez(output, digests=list(known), fingerprints=list(known.values()))
-    return np.array([known[array.digest.encode()] for array in arrays], np.float32)
+def _fingerprints(store: Store, arrays: Sequence[StoredArray], progress: Progress) -> Floats:
+    found = np.empty((len(arrays), 2, FINGERPRINT_LENGTH), np.float32)
+    for done, index in enumerate(sorted(range(len(arrays)), key=lambda index: arrays[index].block), start=1):
+        found[index] = store.fingerprints(arrays[index])
+        progress("Looking for duplicates", done, len(arrays))
+    return found

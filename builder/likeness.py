@@ -1,79 +1,75 @@
 """Telling whether two spectrograms are one recording that came by two routes.
 
 Stations that see the same storm look alike, but their receivers' noise is their own. So coarse
-`fingerprints` propose pairs, and `same_recording` accepts those whose noise goes up and down together.
+fingerprints propose pairs, and `same_recording` accepts those whose noise goes up and down together.
 """
+
+import math
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from lofar_curator.adder_plots.resample import resize
-from lofar_curator.model.spectrogram import Floats, Indices, Mask, Spectrogram, power_products
-
-FINGERPRINT_LENGTH = 48
-_SUBBANDS, _TIMES = 96, 32
-# ADDER scales each series by this percentile, so it is the one level that an extract keeps exactly.
-_PEAK = 0.995
+from lofar_curator.model.spectrogram import Floats, Mask, Spectrogram, power_products
 
 # The share of steps that agree, less the share that differ: 0 for independent noise, 1 for a copy.
 AGREEMENT = 0.35
 STRICT_AGREEMENT = 0.8
 FEWEST_STEPS = 30
+STRIP = 12  # time steps or subbands
 _ROUNDING = 1e-5
 
 
-def fingerprints(spectrogram: Spectrogram) -> Floats:
-    """(2, length), as logarithms of XX and YY that no gain changes.
+@dataclass(frozen=True, slots=True)
+class _Tally:
+    """Of `steps` in the noise of two samples, how many more have the same sign than the opposite one."""
 
-    The first is the typical bandpass and drift, which resampling keeps. The second is the bandpass of
-    the peaks, which quantising keeps.
-    """
-    amplitude = spectrogram.amplitude
-    hands = power_products(spectrogram.polarisations)
-    series = amplitude.take(_spread(amplitude.shape[1], _SUBBANDS), axis=1).transpose(2, 1, 0)[
-        [hands[0], hands[-1]]
-    ]
-    level = _logarithm(series[..., _spread(len(amplitude), _TIMES)])
-    spectrum = _quantile(level)
-    drift = _quantile((level - spectrum[..., None]).transpose(0, 2, 1).reshape(2, 8, -1))
-    typical = np.concatenate([_bandpass(spectrum, 16), drift], axis=1)
-    peaks = _bandpass(_logarithm(_quantile(series, _PEAK)), 24)
-    found: Floats = np.nan_to_num(np.stack([typical, peaks]))
-    return found.reshape(2, FINGERPRINT_LENGTH)
+    surplus: float
+    steps: int
+    needed: float = AGREEMENT
 
+    @classmethod
+    def of(cls, one: Floats, other: Floats, needed: float = AGREEMENT) -> Self:
+        steps = min(int(np.count_nonzero(each)) for each in (one, other))
+        return cls(float(np.sum(np.sign(one) * np.sign(other))), steps, needed)
 
-def _spread(old: int, new: int) -> Indices:
-    return ((np.arange(new) + 0.5) * old / new).astype(np.intp)
+    @property
+    def error(self) -> float:
+        return 3 * math.sqrt(self.steps)
 
+    def proves_a_copy(self) -> bool:
+        return self.steps >= FEWEST_STEPS and self.surplus > self.needed * self.steps + self.error
 
-def _logarithm(values: Floats) -> Floats:
-    return np.asarray(np.log(np.maximum(values, np.finfo(np.float32).tiny)), np.float32)
-
-
-def _bandpass(spectrum: Floats, cells: int) -> Floats:
-    bandpass = _quantile(spectrum.reshape(2, cells, -1))
-    return bandpass - _quantile(bandpass)[:, None]
-
-
-def _quantile(values: Floats, share: float = 0.5) -> Floats:
-    """The nearest value along the last axis, leaving NaN out. `np.nanquantile` takes far longer."""
-    ordered = np.sort(values.reshape(-1, values.shape[-1]))
-    last = np.full(len(ordered), values.shape[-1] - 1)
-    gappy = np.isnan(ordered[:, -1])
-    last[gappy] -= np.isnan(ordered[gappy]).sum(axis=1)
-    found: Floats = ordered[np.arange(len(ordered)), np.rint(np.maximum(last, 0) * share).astype(np.intp)]
-    return found.reshape(values.shape[:-1])
+    def rules_out_a_copy(self) -> bool:
+        return self.surplus < self.needed / 2 * self.steps - self.error
 
 
 def same_recording(first: Spectrogram, second: Spectrogram) -> bool:
-    shape = (min(len(first.times), len(second.times)), min(len(first.frequencies), len(second.frequencies)))
-    if shape[0] < 2:
+    one, other = first.amplitude, second.amplitude
+    hands = power_products(first.polarisations), power_products(second.polarisations)
+    if min(len(one), len(other)) < 2:
         return False
-    hands = [power_products(each.polarisations) for each in (first, second)]
+    # Nearly all look-alikes are strangers, and a narrow strip shows that at a tenth of the cost.
+    if (strip := _shared_strip(one, other)) and _compare_noise(
+        (one[strip], other[strip]), hands
+    ).rules_out_a_copy():
+        return False
+    return _compare_noise((one, other), hands).proves_a_copy()
+
+
+def _shared_strip(one: Floats, other: Floats) -> tuple[slice, ...] | None:
+    """The middle of the first axis that has the same length in both."""
+    for axis, length in enumerate(one.shape[:2]):
+        if length == other.shape[axis] > 2 * STRIP:
+            return *[slice(None)] * axis, slice(length // 2, length // 2 + STRIP)
+    return None
+
+
+def _compare_noise(amplitudes: tuple[Floats, Floats], hands: tuple[list[int], list[int]]) -> _Tally:
+    shape = (min(map(len, amplitudes)), min(each.shape[1] for each in amplitudes))
     both = min(map(len, hands))
-    one, other = (
-        _steps(each.amplitude, chosen[:both], shape)
-        for each, chosen in zip((first, second), hands, strict=True)
-    )
+    one, other = (_steps(each, chosen[:both], shape) for each, chosen in zip(amplitudes, hands, strict=True))
     fine, coarse = sorted((one, other), key=lambda steps: int(np.count_nonzero(steps[:, ::4] == 0)))
     terraced = np.mean(coarse[:, ::4] == 0) > 0.5
     if terraced and np.mean(fine[:, ::4] == 0) < 0.5:
@@ -81,12 +77,12 @@ def same_recording(first: Spectrogram, second: Spectrogram) -> bool:
         beside = (fine[..., :-4] + fine[..., 1:-3] + fine[..., 3:-1] + fine[..., 4:]) / 4
         own = np.asarray(fine[..., 2:-2] - beside, np.float32)
         tipped = _noise_sized(fine[..., 2:-2]) & _noise_sized(own) & (np.abs(coarse[..., 2:-2]) > 0)
-        return _agree(own[tipped], coarse[..., 2:-2][tipped])
+        return _Tally.of(own[tipped], coarse[..., 2:-2][tipped])
     # Differences between the hands, and between subbands, remove what an unpolarised or broadband sky adds.
     one, other = (_rounded(np.diff(steps[0] - steps[1] if both > 1 else steps[0])) for steps in (one, other))
     usable = _noise_sized(one) & _noise_sized(other)
     # With one hand and no noise left, the edges of a shared storm can pass for a copy's.
-    return _agree(one[usable], other[usable], STRICT_AGREEMENT if terraced and both == 1 else AGREEMENT)
+    return _Tally.of(one[usable], other[usable], STRICT_AGREEMENT if terraced and both == 1 else AGREEMENT)
 
 
 def _steps(amplitude: Floats, hands: list[int], shape: tuple[int, int]) -> Floats:
@@ -106,11 +102,4 @@ def _noise_sized(steps: Floats) -> Mask:
     sizes = np.abs(steps)
     some = sizes.ravel()[:: 1 + 2 * (sizes.size // 10_000)]
     moving = some[some > 0]
-    return sizes <= (2.5 * np.median(moving) if len(moving) else 0)
-
-
-def _agree(one: Floats, other: Floats, needed: float = AGREEMENT) -> bool:
-    """Whether the signs agree by more than is `needed`, and by three standard errors on top."""
-    evidence = min(int(np.count_nonzero(steps)) for steps in (one, other))
-    agreement = float(np.sum(np.sign(one) * np.sign(other)))
-    return evidence >= FEWEST_STEPS and agreement > needed * evidence + 3 * evidence**0.5
+    return sizes <= (2.5 * np.sort(moving)[len(moving) // 2] if len(moving) else 0)

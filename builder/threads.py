@@ -11,19 +11,16 @@ from lofar_curator.store import Store
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-THREADS = min(os.cpu_count() or 1, 8)
-UNMAP_EVERY = 48
+THREADS = min(os.cpu_count() or 1, 8) + 1  # One more, for when another waits for the disk.
 
 
 def map_samples(work: Callable[[Item], Result], items: Sequence[Item], store: Store) -> Iterator[Result]:
     """numpy, isal and xxhash release the GIL, so threads do here, and no array is copied between processes."""
     waiting: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(THREADS) as pool:
-        for number, item in enumerate(items, start=1):
+        for item in store.releasing(items):
             waiting.append(pool.submit(work, item))
             if len(waiting) > 2 * THREADS + 4:
                 yield waiting.popleft().result()
-            if number % UNMAP_EVERY == 0:
-                store.release()
         while waiting:
             yield waiting.popleft().result()

@@ -14,11 +14,13 @@ from lofar_curator.builder.layouts import ARRANGEMENTS
 from lofar_curator.builder.manifest import Manifest
 from lofar_curator.builder.rendering import Renderer
 from lofar_curator.builder.threads import map_samples
+from lofar_curator.files import write_behind
 from lofar_curator.model.datasets import Member
 from lofar_curator.model.progress import Progress
 from lofar_curator.store import Store
 
 FORMAT_VERSION = 1
+WRITE_BEHIND_EVERY = 32  # samples
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +69,8 @@ def write_dataset(
             for name, chunk in chunks.items():
                 targets[path, name].write_direct_chunk((row, *[0] * example[name].ndim), chunk.packed)
                 digest.add_row(f"{path}/{name}", chunk.digest)
+            if done % WRITE_BEHIND_EVERY == 0:
+                write_behind(output)
             progress("Writing", done, len(rows))
         file.attrs.update(_attributes(manifest, digest.result()))
     return digest.result()

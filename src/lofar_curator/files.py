@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,6 +37,15 @@ def placing(path: Path, *, durable: bool = True) -> Iterator[Path]:
     finally:
         if temporary.exists():
             temporary.unlink()
+
+
+def write_behind(file: BinaryIO) -> None:
+    """Have the disk start on what has been written, and drop from memory what it has finished.
+
+    Otherwise gigabytes push everything else out of the page cache, and the final sync waits for all of them.
+    """
+    if sys.platform == "linux":
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 @contextmanager

@@ -12,7 +12,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+from zipfile import BadZipFile
 
 import numpy as np
 import xxhash
@@ -20,10 +21,17 @@ from numpy.typing import NDArray
 
 from lofar_curator.errors import WorkspaceError
 from lofar_curator.files import sync
+from lofar_curator.model.fingerprints import fingerprints
 from lofar_curator.model.records import StoredArray
 from lofar_curator.model.spectrogram import Block, Floats, Spectrogram, power_products
 
+Item = TypeVar("Item")
+
 OPEN_BLOCKS = 64
+RELEASE_EVERY = 64
+# Taken while a block's data are in memory, so that looking for duplicates need not read them all.
+# It is a zip, for the sake of its checksum.
+FINGERPRINTS_FILE = "fingerprints-1.npz"
 # numpy parses a header with `ast`, which is not thread-safe in early releases of Python 3.11.
 _LOADING = threading.Lock()
 
@@ -43,10 +51,20 @@ def _block_name(digests: Iterable[str], files: Mapping[str, NDArray[Any]]) -> st
     return contents.hexdigest()
 
 
+def _keep_freed_memory() -> None:
+    """glibc gives freed memory back to the system, unless it has seen a larger block freed.
+
+    Without this, faulting in fresh pages for each sample's temporary arrays takes longer than the arithmetic.
+    """
+    np.empty(16 << 20, np.uint8)
+
+
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._open = lru_cache(OPEN_BLOCKS)(self._map)
+        self._open_fingerprints = lru_cache(OPEN_BLOCKS)(self._load_fingerprints)
+        _keep_freed_memory()
 
     def __reduce__(self) -> tuple[type["Store"], tuple[Path]]:
         return Store, (self.folder,)  # A worker process maps the files for itself.
@@ -63,6 +81,13 @@ class Store:
         times, frequencies = files["times"][array.row], files["frequencies"][array.row]
         return Spectrogram(amplitude, flagged, times, frequencies, array.polarisations)
 
+    def fingerprints(self, array: StoredArray) -> Floats:
+        """(2, length). They are taken anew for a block whose own are absent or damaged."""
+        with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):
+            return np.asarray(self._open_fingerprints(array.block)[array.row])
+        amplitudes = self._map(array.block)["amplitude"]  # Not through `read`, which keeps the block mapped.
+        return fingerprints(amplitudes[array.row], array.polarisations)
+
     def blocks(self) -> list[str]:
         return sorted(folder.name for folder in self.folder.glob("*/") if folder.name != "scratch")
 
@@ -78,6 +103,13 @@ class Store:
         """Unmap every block, so that what was read stops counting as this process's memory."""
         self._open.cache_clear()
 
+    def releasing(self, items: Iterable[Item]) -> Iterator[Item]:
+        """For a loop that reads a sample or two for each item, and should not grow as it goes."""
+        for number, item in enumerate(items, start=1):
+            yield item
+            if number % RELEASE_EVERY == 0:
+                self.release()
+
     def write(self, block: Block, scratch: Path) -> list[StoredArray]:
         """Place a block durably. `scratch` comes from `Store.scratch`."""
         files: dict[str, NDArray[Any]] = {
@@ -89,7 +121,8 @@ class Store:
         digests = [data_digest(amplitude) for amplitude in block.amplitude]
         name = _block_name(digests, files)
         if not (self.folder / name).exists():
-            self._place(name, files | {"amplitude": np.ascontiguousarray(block.amplitude)}, scratch)
+            prints = np.stack([fingerprints(each, block.polarisations) for each in block.amplitude])
+            self._place(name, files | {"amplitude": np.ascontiguousarray(block.amplitude)}, prints, scratch)
         _, n_times, n_frequencies, _ = block.amplitude.shape
         hands = power_products(block.polarisations)
         shares = [
@@ -121,20 +154,25 @@ class Store:
         except OSError as error:
             raise WorkspaceError(f"cannot write in {self.folder}: {error.strerror or error}") from error
 
-    def _place(self, name: str, files: dict[str, NDArray[Any]], scratch: Path) -> None:
+    def _place(self, name: str, files: dict[str, NDArray[Any]], prints: Floats, scratch: Path) -> None:
         with tempfile.TemporaryDirectory(dir=scratch) as parent:
             unfinished = Path(parent) / name
             unfinished.mkdir()
             for stem, values in files.items():
                 write_npy(unfinished / f"{stem}.npy", values)
-                sync(unfinished / f"{stem}.npy")
-            sync(unfinished)
+            np.savez(unfinished / FINGERPRINTS_FILE, fingerprints=prints)
+            for path in (*unfinished.iterdir(), unfinished):
+                sync(path)
             try:
                 unfinished.rename(self.folder / name)
             except OSError:
                 if not (self.folder / name).exists():  # Otherwise another run has placed the same data.
                     raise
         sync(self.folder)
+
+    def _load_fingerprints(self, name: str) -> Floats:
+        with _LOADING, (self.folder / name / FINGERPRINTS_FILE).open("rb") as file, np.load(file) as saved:
+            return np.asarray(saved["fingerprints"])
 
     def _map(self, name: str) -> dict[str, NDArray[Any]]:
         folder = self.folder / name

@@ -3,6 +3,7 @@ import pytest
 
 from lofar_curator import Spectrogram
 from lofar_curator.builder import preview
+from lofar_curator.store import FINGERPRINTS_FILE
 from tests.datasets import routes
 from tests.support import fill, simulate
 
@@ -69,3 +70,29 @@ def test_one_recording_by_two_routes_under_a_swapped_name_goes_in_once(workspace
         workspace, "L1", observation.stations[3], route(observation.amplitude[2]), original.label.words
     )
     assert left_out(workspace) == {copy: ("near-duplicate", original.name)}
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:400] + bytes(64) + data[464:], None])
+def test_a_copy_is_found_even_if_the_stored_fingerprints_are_lost(workspace, damage):
+    amplitude = simulate(times=64, subbands=64).amplitude[0]
+    original, copy = add(workspace, "L1", "A", amplitude), add(workspace, "L2", "B", 2 * amplitude)
+    file = workspace.store.folder / workspace.sample(copy).array.block / FINGERPRINTS_FILE
+    if damage:
+        file.write_bytes(damage(file.read_bytes()))
+    else:
+        file.unlink()
+    assert left_out(workspace) == {copy: ("near-duplicate", original)}
+
+
+def test_any_number_of_copies_go_in_once(workspace):
+    amplitude = simulate(times=64, subbands=64).amplitude[0]
+    for number in range(30):
+        add(workspace, f"L{number}", "A", np.float32(1 + number / 7) * amplitude)
+    assert [each.name for each in preview(workspace).members] == ["L0_SAP000_A"]
+
+
+def test_a_copy_is_found_when_its_middle_is_missing(workspace):
+    amplitude = simulate(times=96, subbands=64).amplitude[0]
+    amplitude[40:70] = np.nan
+    original, copy = add(workspace, "L1", "A", amplitude), add(workspace, "L2", "B", 2 * amplitude)
+    assert left_out(workspace) == {copy: ("near-duplicate", original)}

@@ -1,5 +1,6 @@
 """The two programs."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -61,8 +62,12 @@ def build_dataset() -> None:
 
 
 def _run(commands: Typer) -> None:
+    # Imports and long lists make many objects that stay, and looking through them for cycles is wasted time.
+    gc.set_threshold(100_000)
     try:
         commands()
     except (CuratorError, OSError) as error:
         say(f"error: {error}")
         sys.exit(1)
+    finally:
+        gc.freeze()

@@ -1,6 +1,6 @@
 """Scoring a workspace from start to end."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -11,7 +11,6 @@ from lofar_curator.files import placing
 from lofar_curator.model.progress import Progress, silent
 from lofar_curator.model.records import Sample
 from lofar_curator.model.scores import Ranking
-from lofar_curator.model.spectrogram import Indices, Spectrogram
 from lofar_curator.scoring.encoder import Encoder
 from lofar_curator.scoring.features import Features
 from lofar_curator.scoring.gathering import gather
@@ -20,8 +19,6 @@ from lofar_curator.scoring.runs import Run, Snapshot, rerank
 from lofar_curator.scoring.settings import DEFAULT_TRAINING, Training
 from lofar_curator.scoring.space import flat_map
 from lofar_curator.workspace import Workspace
-
-RELEASE_EVERY = 128  # samples
 
 
 def score(
@@ -73,13 +70,7 @@ def encode(
 
 
 def reader(workspace: Workspace, samples: Sequence[Sample]) -> Reader:
-    def read(rows: Indices) -> Iterator[Spectrogram]:
-        for done, row in enumerate(rows):
-            if done % RELEASE_EVERY == 0:
-                workspace.store.release()
-            yield workspace.spectrogram(samples[row])
-
-    return read
+    return lambda rows: (workspace.spectrogram(samples[row]) for row in workspace.store.releasing(rows))
 
 
 def saved_encoder(workspace: Workspace, training: Training, samples: int) -> Encoder | None:
