@@ -19,6 +19,9 @@ from lofar_curator.scoring.review import arranged
 from lofar_curator.scoring.runs import run_stamp
 from lofar_curator.workspace import Workspace
 
+# Further into a list than this, it pays to keep the whole of it.
+MOST_WITHOUT_LISTING = 1000
+
 
 class AppState:
     def __init__(self, workspace: Workspace) -> None:
@@ -44,11 +47,19 @@ class AppState:
         )
         return Written(change=self.workspace.change(kind, work, actor))
 
-    def listing(self, where: SampleFilter, as_of: int, by_doubt: bool, like: str | None) -> list[int]:
-        """The ids that matched just after the change `as_of`. Later labels do not reshuffle the list."""
+    def listing(
+        self, where: SampleFilter, as_of: int, by_doubt: bool, like: str | None, first: int | None = None
+    ) -> list[int]:
+        """The ids that matched just after the change `as_of`. Later labels do not reshuffle the list.
+
+        If only the `first` so many are needed, the list may stop there.
+        """
         if by_doubt or like:
             return self._arranged(where, as_of, like, run_stamp(self.workspace))
-        return self._listed(where, as_of)
+        if first is None or where.sheets or first > MOST_WITHOUT_LISTING:
+            return self._listed(where, as_of)
+        with self.read() as transaction:
+            return samples.matching_ids(transaction, where, as_of, first)
 
     def _arrange(self, where: SampleFilter, as_of: int, like: str | None, scorer_run: object) -> list[int]:
         """`scorer_run` is there for the cache's key."""

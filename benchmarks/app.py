@@ -67,7 +67,7 @@ def relabel(tab):
 
 
 def gallery(tab):
-    """Each filter is new to the server. The second figure includes the thumbnails."""
+    """Each filter is new to the server. The second figure includes the thumbnails and the number of matches."""
     filters = [
         ("class", "high_noise_elements"),
         ("class", "data_loss"),
@@ -88,6 +88,7 @@ def gallery(tab):
         lists.append(timed(tab, {"on": f"[name={name}]", "event": "change"}, "#position"))
         assert tab.page.locator(".tile").count() == 56
         tab.page.wait_for_function("() => document.querySelector('.tiles').ariaBusy === 'false'")
+        tab.page.wait_for_function("() => !document.querySelector('#position').textContent.includes('…')")
         pictures.append((time.perf_counter() - started) * 1e3 - GLANCE_MS)
     return median(lists), max(lists), median(pictures)
 
@@ -134,7 +135,7 @@ ACTIONS = {
     "Save one label": "33 ms",
     "Relabel 500": "200 ms",
     "A filtered page": "50 ms",
-    "The same, with its 56 thumbnails": "",
+    "The same, with its count and 56 thumbnails": "",
     "A 76-station sheet": "300 ms",
     "The same, the first time": "1 s",
     "The same, over the wire": "1 MB",

@@ -33,10 +33,11 @@ class ListQuery(Filters):
     around: Name | None = Field(
         None, description="Centre the page on this sample, instead of using the offset."
     )
+    count: bool = Field(True, description="With false, a page can come sooner, but without the total.")
 
 
 class SampleList(BaseModel):
-    total: int
+    total: int | None = Field(description="Can be null if `count` was false and more samples follow.")
     offset: int
     as_of: int
     seen: Seen
@@ -94,14 +95,16 @@ def list_samples(state: Shared, query: Annotated[ListQuery, Query()]) -> SampleL
         newest = transaction.last_change()
         centre = samples.ids_of(transaction, [query.around])[0] if query.around else None
     as_of = newest if query.as_of is None else min(query.as_of, newest)
-    ids = state.listing(query.as_filter(), as_of, query.order == "doubt", query.like)
+    first = None if query.count or query.around else query.offset + query.limit + 1
+    ids = state.listing(query.as_filter(), as_of, query.order == "doubt", query.like, first)
+    total = None if len(ids) == first else len(ids)
     offset = max(0, ids.index(centre) - query.limit // 2) if centre and centre in ids else query.offset
     with state.read() as transaction:
         page = [
             SampleOut.of(each) for each in samples.by_ids(transaction, ids[offset : offset + query.limit])
         ]
         return SampleList(
-            total=len(ids), offset=offset, as_of=as_of, seen=transaction.last_change(), samples=page
+            total=total, offset=offset, as_of=as_of, seen=transaction.last_change(), samples=page
         )
 
 

@@ -14,6 +14,7 @@ const form = byId("filters");
 // The list is of what matched at `as_of`, so relabelling does not reshuffle it.
 const list = () => params(LIST);
 let page;
+let counted;
 let allMatches = false;
 let loading = 0;
 
@@ -22,7 +23,7 @@ const board = new Board({
   list,
   heading() {
     allMatches &&= grid.selected.size === grid.samples.length;
-    return allMatches ? `Label all ${count(page.total, "match", "matches")}` : null;
+    return allMatches ? `Label all ${page.total === null ? "matches" : count(page.total, "match", "matches")}` : null;
   },
   intercept(word) {
     if (allMatches) relabelAll(word);
@@ -32,17 +33,18 @@ const board = new Board({
 const { grid } = board;
 
 async function relabelAll(word) {
+  const { filters: chosen, as_of } = page;
   const modes = [["add", `Add ${word}`], ["set", `Replace their labels with ${word}`], ["remove", `Remove ${word}`]];
   const fields = boot.classes.some(({ name }) => name === word) ? [{ name: "mode", label: "How", options: modes }] : [];
-  const title = `${word} on ${count(page.total, "sample")}`;
+  const title = `${word} on ${count(await counted, "sample")}`;
   const answer = await ask(title, "Relabel", fields, "This is one change, which z undoes.");
   if (!answer) return;
-  const filters = Object.entries(page.filters).map(([name, values]) => [name, SINGLE_FILTERS.includes(name) ? values[0] : values]);
-  const body = { matching: Object.fromEntries(filters), as_of: page.as_of, seen: page.as_of, labels: [word], ...answer };
+  const filters = Object.entries(chosen).map(([name, values]) => [name, SINGLE_FILTERS.includes(name) ? values[0] : values]);
+  const body = { matching: Object.fromEntries(filters), as_of, seen: as_of, labels: [word], ...answer };
   commit("labels", { ...body, view: byId("view").value }, title);
 }
 
-const read = () => get("samples", { ...list(), offset: param("offset"), limit: PAGE });
+const read = () => get("samples", { ...list(), offset: param("offset"), limit: PAGE, count: false });
 
 async function load() {
   const turn = ++loading;
@@ -51,12 +53,30 @@ async function load() {
   if (turn !== loading) return;
   page = { ...found, filters: params(FILTERS) };
   setParams({ as_of: page.as_of });
-  const { offset, total, samples } = page;
-  byId("position").textContent = samples.length ? `${number(offset + 1)}–${number(offset + samples.length)} of ${number(total)}` : "No matches";
+  byId("order").options[0].text = param("like") ? "likeness" : "name";
   byId("like").textContent = param("like") ? `most like ${param("like")} first` : "";
+  showPosition();
+  const shown = board.show(stamped(page), "No samples match these filters.");
+  counted = page.total ?? countMatches(page);
+  await shown;
+}
+
+/** Counting a long list takes longer than finding its first page, so it comes second. */
+async function countMatches(counting) {
+  const query = { ...list(), limit: 1 };
+  await new Promise(requestAnimationFrame);
+  counting.total = (await get("samples", query)).total;
+  showPosition();
+  grid.redraw();
+  return counting.total;
+}
+
+function showPosition() {
+  const { offset, total, samples } = page;
+  const range = `${number(offset + 1)}–${number(offset + samples.length)}`;
+  byId("position").textContent = samples.length ? `${range} of ${total === null ? "…" : number(total)}` : "No matches";
   byId("previous").disabled = offset === 0;
-  byId("next").disabled = offset + PAGE >= total;
-  await board.show(stamped(page), "No samples match these filters.");
+  byId("next").disabled = offset + PAGE >= (total ?? Infinity);
 }
 
 function go(changes) {
@@ -67,11 +87,11 @@ function go(changes) {
 
 function step(pages) {
   const offset = Math.max(0, page.offset + pages * PAGE);
-  if (offset < page.total && offset !== page.offset) go({ offset: offset || null });
+  if (offset < (page.total ?? Infinity) && offset !== page.offset) go({ offset: offset || null });
 }
 
 function selectAllMatches() {
-  allMatches = page.total > 0;
+  allMatches = grid.samples.length > 0;
   grid.select(() => true);
 }
 

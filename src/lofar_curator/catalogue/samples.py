@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, time
 
-from sqlalchemy import ColumnElement, FromClause, and_, false, func, not_, or_, select
+from sqlalchemy import ColumnElement, FromClause, UnaryExpression, and_, false, func, not_, or_, select
+from sqlalchemy.sql.operators import custom_op
 
 from lofar_curator.catalogue import exclusions, facts, sheets, tables, verdicts
 from lofar_curator.catalogue.classes import ClassIndex
@@ -56,11 +57,16 @@ def ids_of(transaction: Transaction, names: Iterable[str]) -> list[int]:
     return [found[key] for key in wanted]
 
 
-def matching_ids(transaction: Transaction, where: SampleFilter, as_of: int | None = None) -> list[int]:
-    """The ids that `find` would return, at a fraction of its cost."""
+def matching_ids(
+    transaction: Transaction, where: SampleFilter, as_of: int | None = None, first: int | None = None
+) -> list[int]:
+    """The ids that `find` would return, or only the `first` so many, at a fraction of its cost."""
     needs_labels = where.states or where.classes or where.annotators or where.rechecked is not None
     query = select(samples.c.id).select_from(with_labels(as_of) if needs_labels else samples)
-    ordered = query.where(*conditions(transaction, where, as_of)).order_by(samples.c.name).subquery()
+    # The first few of a broad filter are found sooner by going through the names than by sorting all its matches.
+    by_name = first is not None and not (where.observations or where.sheets)
+    query = query.where(*conditions(transaction, where, as_of, indexed=not by_name))
+    ordered = query.order_by(samples.c.name).limit(first).subquery()
     ids: list[int] = json.loads(transaction.execute(select(func.json_group_array(ordered.c.id))).scalar_one())
     return ids
 
@@ -88,9 +94,13 @@ def stations(transaction: Transaction) -> list[str]:
 
 
 def conditions(
-    transaction: Transaction, where: SampleFilter, as_of: int | None = None
+    transaction: Transaction, where: SampleFilter, as_of: int | None = None, *, indexed: bool = True
 ) -> list[ColumnElement[bool]]:
-    """A filter as SQL over `with_labels(as_of)`."""
+    """A filter as SQL over `with_labels(as_of)`. Unless `indexed`, SQLite cannot start from a station or sheet."""
+    station, sheet_id = (
+        column if indexed else UnaryExpression(column, operator=custom_op("+"))
+        for column in (samples.c.station, samples.c.sheet_id)
+    )
     found: list[ColumnElement[bool]] = []
     # Left out when it would pass every sample, so that a list can be read from the indexes alone.
     newest = select(samples.c.change_id).order_by(samples.c.id.desc()).limit(1)
@@ -101,9 +111,9 @@ def conditions(
     if where.stations:
         known = stations(transaction)
         matched = (name for name in known if any(station_matches(name, each) for each in where.stations))
-        found.append(among(samples.c.station, matched))
+        found.append(among(station, matched))
     if on_sheets := _sheet_conditions(where):
-        found.append(samples.c.sheet_id.in_(select(tables.sheets.c.id).where(*on_sheets)))
+        found.append(sheet_id.in_(select(tables.sheets.c.id).where(*on_sheets)))
     if where.states:
         found.append(func.coalesce(labels.c.state, State.UNLABELLED.value).in_(set(where.states)))
     if where.classes:
