@@ -27,6 +27,7 @@ class Residuals:
               lost       how far the power lies below its surroundings, or is missing
     missing   (size, size): the share of each bin that is missing
     spectra   (2, size): the typical log power of each parallel hand
+    bandpass  (2, size): the same, without narrow lines
     noise     (2,): of each parallel hand, as a fraction of its power
     leakage   the typical log ratio of the cross hands to the parallel ones; 0 without cross hands
     """
@@ -34,6 +35,7 @@ class Residuals:
     planes: Floats
     missing: Floats
     spectra: Floats
+    bandpass: Floats
     noise: Floats
     leakage: float
 
@@ -66,6 +68,7 @@ def residuals(spectrogram: Spectrogram, size: int) -> Residuals:
         planes=resize(planes.transpose(1, 2, 0), (size, size)).transpose(2, 0, 1),
         missing=resize(missing[..., None], (size, size))[..., 0],
         spectra=resize(spectra.T[None], (1, size))[0].T,
+        bandpass=resize(_median_of_five(spectra).T[None], (1, size))[0].T,
         noise=noise,
         leakage=_leakage(spectrogram.amplitude, hands),
     )

@@ -10,11 +10,11 @@ from lofar_curator.adder_plots.contact_sheet import TILE, save_contact_sheet
 from lofar_curator.adder_plots.thumbnail import power, thumbnail
 from lofar_curator.adder_plots.views import Levels, normalise_sheet
 from lofar_curator.builder.manifest import Manifest
-from lofar_curator.builder.threads import map_samples
 from lofar_curator.model.datasets import Member
 from lofar_curator.model.views import View
 from lofar_curator.model.wording import count
 from lofar_curator.store import Store
+from lofar_curator.threads import in_threads
 
 EXAMPLES_A_CLASS = 2
 MOST_LISTED = 200
@@ -85,7 +85,7 @@ def save_examples(path: Path, store: Store, manifest: Manifest, members: Sequenc
         for member in having[:: max(1, len(having) // EXAMPLES_A_CLASS)][:EXAMPLES_A_CLASS]:
             captions.append(name)
             shown.append(member)
-    tiles = list(zip(captions, map_samples(tile, shown, store), strict=True))
+    tiles = list(zip(captions, in_threads(tile, shown), strict=True))
     save_contact_sheet(
         path, manifest.title, "across: time  ·  up: frequency  ·  polynomial view  ·  blue: missing", tiles
     )

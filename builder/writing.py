@@ -13,11 +13,11 @@ from lofar_curator.builder.digest import ContentDigest, row_digest
 from lofar_curator.builder.layouts import ARRANGEMENTS
 from lofar_curator.builder.manifest import Manifest
 from lofar_curator.builder.rendering import Renderer
-from lofar_curator.builder.threads import map_samples
 from lofar_curator.files import write_behind
 from lofar_curator.model.datasets import Member
 from lofar_curator.model.progress import Progress
 from lofar_curator.store import Store
+from lofar_curator.threads import in_threads
 
 FORMAT_VERSION = 1
 WRITE_BEHIND_EVERY = 32  # samples
@@ -64,7 +64,7 @@ def write_dataset(
             for name in group:
                 group[name].attrs["description"] = arrangement.NOTES[name]
         for done, ((path, row, _), chunks) in enumerate(
-            zip(rows, map_samples(pack, rows, store), strict=True), start=1
+            zip(rows, in_threads(pack, store.releasing(rows)), strict=True), start=1
         ):
             for name, chunk in chunks.items():
                 targets[path, name].write_direct_chunk((row, *[0] * example[name].ndim), chunk.packed)

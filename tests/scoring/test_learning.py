@@ -7,20 +7,19 @@ from sklearn.linear_model import Ridge
 
 from lofar_curator.model.spectrogram import Spectrogram
 from lofar_curator.scoring import Encoder, Objective, Training, votes
-from lofar_curator.scoring.anomaly import NormalBank
-from lofar_curator.scoring.features import Inputs
 from lofar_curator.scoring.head import held_out_logits
-from lofar_curator.scoring.inputs import prepare
+from lofar_curator.scoring.inputs import reduce
 from lofar_curator.scoring.labelling import FOLDS, Labelling
-from lofar_curator.scoring.linear import nearest
+from lofar_curator.scoring.linear import nearest, vicinities
 from lofar_curator.scoring.metrics import decisions
+from lofar_curator.scoring.outliers import NormalBank
 from lofar_curator.scoring.training import train
 from tests.scoring.campaign import observe
 
 
 @pytest.fixture(scope="module")
 def inputs():
-    return Inputs.join(list(prepare(map(Spectrogram.from_arrays, observe(4).amplitude))))
+    return reduce([Spectrogram.from_arrays(each) for each in observe(4).amplitude])
 
 
 @pytest.fixture
@@ -81,6 +80,17 @@ def test_nearest_matches_brute_force_and_keeps_groups_apart(rng):
     found, distances = nearest(rows, rows, 3, (groups, groups))
     np.testing.assert_allclose(distances, np.sort(exact)[:, :3], atol=1e-3)
     np.testing.assert_allclose(np.take_along_axis(exact, found, 1), distances, atol=1e-3)
+
+
+def test_a_large_search_looks_only_nearby_and_still_finds_the_neighbours(rng):
+    centres = rng.standard_normal((30, 16), np.float32)
+    rows = np.repeat(centres, 100, axis=0) + 0.3 * rng.standard_normal((3000, 16), np.float32)
+    candidates = np.arange(0, 3000, 2)
+    exact, found = candidates[nearest(rows, rows[candidates], 5)[0]], np.full((3000, 5), -1)
+    for members, near in vicinities(rows, candidates, 0, most=300):
+        assert len(near) == 300
+        found[members] = near[nearest(rows[members], rows[near], 5)[0]]
+    assert np.mean(found == exact) > 0.98
 
 
 def test_anomalies_among_the_normal_labels_do_not_hide_their_like(rng):

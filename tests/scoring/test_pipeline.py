@@ -10,7 +10,7 @@ from lofar_curator.model.spectrogram import Spectrogram
 from lofar_curator.scoring import Detector, Encoder, Training
 from lofar_curator.scoring.encoder import FORMAT
 from lofar_curator.scoring.runs import RUN_FILE
-from tests.scoring.campaign import MISSED_STORM, NOVELTY, QUICK, observe
+from tests.scoring.campaign import MISSED_STORM, NOVELTY, QUICK, SUBBANDS, observe
 from tests.support import fill, label_words
 
 ENCODER = "encoder-contrastive.safetensors"
@@ -95,6 +95,21 @@ def test_a_detector_scores_new_samples_against_the_normal_ones(scored):
         detector([np.ones((48, 40, 4))])
     with pytest.raises(InvalidError, match="a list"):
         detector(scored.spectrogram(NOVELTY))
+
+
+@pytest.mark.parametrize(
+    "gain", [[1, 1, 1, 0.2], 1 + 0.3 * np.sin(np.arange(SUBBANDS))[:, None]], ids=["weak hand", "ripple"]
+)
+def test_a_fault_that_never_changes_is_an_anomaly_and_another_gain_is_not(scored, gain):
+    healthy = observe(11).amplitude[0]
+    faulty = scored.add("L11", "A", Spectrogram.from_arrays(healthy * gain))
+    louder = scored.add("L11", "B", Spectrogram.from_arrays(healthy * 1000))
+    scoring.score(scored, QUICK)
+    found = {sample.name: finding for sample, finding in scoring.suspects(scored, "unlabelled")}
+    usual = found["L11_SAP000_CS000"].score
+    assert found[faulty.name].score > usual + 3
+    assert found[louder.name].score == pytest.approx(usual, abs=0.1)
+    assert "from start to end" in found[faulty.name].reason
 
 
 def test_evaluate_sets_the_scorer_beside_baselines_and_queues_its_misses(scored, campaign, tmp_path):

@@ -6,9 +6,8 @@ from scipy.ndimage import median_filter
 
 from lofar_curator.adder_plots.residuals import _median_of_five, residuals
 from lofar_curator.model.spectrogram import Spectrogram
-from lofar_curator.scoring.features import Inputs
 from lofar_curator.scoring.flatline import FINDINGS, flatline_evidence
-from lofar_curator.scoring.inputs import prepare
+from lofar_curator.scoring.inputs import reduce
 
 
 def quiet(times=128, subbands=128, noise=0.005):
@@ -82,6 +81,6 @@ def test_any_spectrogram_gives_finite_inputs_of_one_shape(times, subbands, produ
     rng = np.random.default_rng(0)
     amplitude = 10 ** rng.uniform(-decades, decades, (times, subbands, len(products)))
     amplitude[rng.random(amplitude.shape) < missing] = np.nan
-    inputs = Inputs.join(list(prepare([Spectrogram.from_arrays(amplitude, polarisations=products)])))
+    inputs = reduce([Spectrogram.from_arrays(amplitude, polarisations=products)])
     assert inputs.images.shape == (1, 4, 128, 32)
     assert all(np.isfinite(values).all() for values in vars(inputs).values())

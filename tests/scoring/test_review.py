@@ -86,6 +86,13 @@ def test_decisions_are_single_undoable_changes_that_feed_the_hit_rate(scored, ca
     assert queued(scored)[fixed].suggestion == campaign.planted[fixed]
 
 
+def test_a_sample_that_was_excluded_in_review_comes_back_when_that_is_lifted(scored):
+    decide(scored, MISSED_HOLE, exclusion="broken")
+    assert MISSED_HOLE not in queued(scored)
+    scored.include(MISSED_HOLE)
+    assert MISSED_HOLE in queued(scored)
+
+
 def test_the_ranking_follows_edits_renames_merges_and_new_samples(scored):
     scored.label("L6_SAP000_CS011", "hole")
     assert queued(scored)["L6_SAP000_CS011"].suggestion == NORMAL

@@ -110,7 +110,8 @@ def recent_hits(transaction: Transaction, count: int) -> list[bool]:
     """For the latest reviews of suspect labels, oldest first: whether the label was found wrong."""
     verdict = tables.verdicts.c
     query = select(verdict.kept).where(
-        facts.current(tables.verdicts), verdict.kind == verdicts.Kind.REVIEW.value
+        facts.current(tables.verdicts),
+        verdict.kind.in_([verdicts.Kind.REVIEW.value, verdicts.Kind.EXCLUSION.value]),
     )
     latest = transaction.execute(query.order_by(facts.version(tables.verdicts).desc()).limit(count)).scalars()
     return [not kept for kept in latest][::-1]

@@ -17,6 +17,7 @@ _NO_LABEL = 0
 
 class Kind(StrEnum):
     REVIEW = "review"
+    EXCLUSION = "exclusion"
     SUGGESTION = "suggestion"
     OBSERVATION = "observation"
 

@@ -13,16 +13,19 @@ from lofar_curator.model.progress import Progress, silent
 from lofar_curator.model.spectrogram import Doubles, Floats, Indices
 from lofar_curator.scoring import anomaly, head
 from lofar_curator.scoring.encoder import Encoder
-from lofar_curator.scoring.features import Features
+from lofar_curator.scoring.features import Features, Inputs
 from lofar_curator.scoring.labelling import Labelling
 from lofar_curator.scoring.linear import standardised
-from lofar_curator.scoring.measuring import Reader, measure
+from lofar_curator.scoring.measuring import Reader, draw, read_inputs
 from lofar_curator.scoring.metrics import Metrics, assess
+from lofar_curator.scoring.outliers import BANK_SIZE
 from lofar_curator.scoring.settings import Training
 from lofar_curator.scoring.space import Space
+from lofar_curator.scoring.training import train
 
 ANY_ANOMALY = "any anomaly"
 HEAD = "class head"
+UNTRAINED_SAMPLES = 600  # An untrained encoder takes only its normalisation from the data.
 
 
 @dataclass(frozen=True)
@@ -90,16 +93,15 @@ def compare(
     def detect(features: Features) -> anomaly.Anomalies:
         points = Space.fit(features).points(features)
         distances = anomaly.held_out_distances(features, points, labelling.normal, folds, seed, progress)
-        return anomaly.combine(distances, features.lost, distances[labelling.normal])
+        return anomaly.Yardstick(distances[labelling.normal])(distances, features.lost)
 
-    untrained = detect(measure(read, count, Training(steps=0, seed=seed), progress)[1])
-    watch = Stopwatch()
-    means = np.array(
-        [np.nan_to_num(each.amplitude).mean(dtype=np.float64) for each in read(np.arange(count))]
-    )
+    rows, watch = np.arange(count), Stopwatch()
+    means = np.array([np.nan_to_num(each.amplitude).mean(dtype=np.float64) for each in read(rows)])
     methods = [Method("pixel mean", np.abs(means - np.median(means[labelling.normal])), watch.lap())]
-    features = measure(read, count, encoder, progress)[1]
-    measuring = watch.lap()
+    features, untrained_features, measuring = _measure_both(read, count, encoder, seed, progress)
+    untrained = detect(untrained_features)
+    del untrained_features
+    watch.lap()
     descriptors = standardised(features.changes)
     for name, model in (("isolation forest", _isolation), ("LOF", _local_outliers)):
         methods.append(Method(name, _held_out(model, descriptors, labelling, folds), measuring + watch.lap()))
@@ -119,13 +121,30 @@ def compare(
     return Comparison(labelling, folds, methods, expit(logits))
 
 
+def _measure_both(
+    read: Reader, count: int, encoder: Encoder, seed: int, progress: Progress
+) -> tuple[Features, Features, float]:
+    """By `encoder` and by an untrained one, in one pass; and the seconds that the first of them took."""
+    some = read_inputs(read, draw(count, UNTRAINED_SAMPLES, seed), "Reading spectrograms", progress)
+    untrained = train(Inputs.join(list(some)), Training(steps=0, seed=seed))
+    rows, watch, seconds = np.arange(count), Stopwatch(), 0.0
+    trained_parts, untrained_parts = [], []
+    for inputs in read_inputs(read, rows, "Encoding spectrograms", progress):
+        trained_parts.append(encoder.extract(inputs))
+        seconds += watch.lap()
+        untrained_parts.append(untrained.extract(inputs))
+        watch.lap()
+    return Features.join(trained_parts), Features.join(untrained_parts), seconds
+
+
 def _held_out(
     model: Callable[[Floats, Floats], Doubles], rows: Floats, labelling: Labelling, folds: Indices
 ) -> Doubles:
     scores = np.zeros(len(rows))
     for fold in np.unique(folds):
-        if len(normal := rows[labelling.normal & (folds != fold)]) > 1:
-            scores[folds == fold] = model(normal, rows[folds == fold])
+        if len(normal := np.flatnonzero(labelling.normal & (folds != fold))) > 1:
+            some = normal[draw(len(normal), BANK_SIZE, seed=0)]  # As many as the scorer's own bank holds.
+            scores[folds == fold] = model(rows[some], rows[folds == fold])
     return scores
 
 

@@ -4,13 +4,16 @@ They need no training, and they keep what pooling a network's features loses: on
 a hand that is always too strong. All are on a log scale, where healthy samples are roughly Gaussian.
 """
 
+from collections.abc import Iterable
 from functools import cache
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from lofar_curator.adder_plots.resample import overlap_weights
 from lofar_curator.adder_plots.residuals import Residuals
-from lofar_curator.model.spectrogram import Floats
+from lofar_curator.model.spectrogram import Floats, Indices
 
 SCALES = (1, 2, 4, 8, 16)
 KNEE = 4.0  # above this many times the noise, power is compressed so that one event cannot drown the rest
@@ -27,26 +30,26 @@ def describe_changes(planes: Floats) -> Floats:
         *_texture(softened),
         *_orientation(softened[:, 0]),
         *_widths(softened - across_band[..., None]),
-        *_profile(across_band),
+        _profile(across_band),
         *_rhythm(np.concatenate([across_band, across_low_band], axis=1)),
-        *_profile(3 * activity),
+        _profile(3 * activity),
     )
 
 
-def describe_levels(samples: list[Residuals]) -> Floats:
-    """(sample, measure) of what does not change with time: the spectrum's shape, its level and its noise."""
-    first, second = np.stack([sample.spectra for sample in samples], axis=1)
+def describe_levels(samples: list[Residuals]) -> tuple[Floats, Floats]:
+    """(sample, measure) of what does not change with time, twice over.
+
+    The first has the spectrum's shape, its level and its noise. The second leaves out what differs between healthy
+    observations: transmitters, and the receiver's gain and sensitivity.
+    """
+    spectra = np.array([(sample.spectra, sample.bandpass) for sample in samples])
+    first, second = spectra[:, :, 0], spectra[:, :, 1]
+    shapes = _profile(100 * np.stack([(first + second) / 2, first - second], axis=2))
     noise = np.log([sample.noise for sample in samples])
-    imbalance = np.median(first - second, axis=1)
-    return _join(
-        *_profile(100 * np.stack([(first + second) / 2, first - second], axis=1)),
-        np.median(first + second, axis=1),
-        imbalance,
-        np.abs(imbalance),
-        np.array([sample.leakage for sample in samples]),
-        noise.mean(1),
-        np.abs(noise[:, 0] - noise[:, 1]),
-    )
+    level, imbalance = np.median([first[:, 0] + second[:, 0], first[:, 0] - second[:, 0]], axis=2)
+    leakage = np.array([sample.leakage for sample in samples])
+    hands = _join(imbalance, np.abs(imbalance), leakage, np.abs(noise[:, 0] - noise[:, 1]))
+    return _join(shapes[:, 0], hands, level, noise.mean(1)), _join(shapes[:, 1], hands)
 
 
 def _join(*parts: Floats) -> Floats:
@@ -61,34 +64,56 @@ def _detail(length: int, scale: int) -> Floats:
     return np.asarray(((third == 1) - 0.5 * np.isin(third, (0, 2))) / np.sqrt(scale), np.float32)
 
 
-def _spread(values: Floats) -> Floats:
-    """Of the last axis: the extremes, the tails, the typical size and the root mean square."""
-    ordered = np.sort(values)
-    count = ordered.shape[-1]
-    tails = ordered[..., [0, count // 20, -1 - count // 20, -1]]
-    body = ordered[..., -1 - count // 4] - ordered[..., count // 4]
-    size = np.sqrt(np.vecdot(values, values) / count)
-    return np.arcsinh(4 * np.concatenate([tails, body[..., None], size[..., None]], axis=-1))
+def _spreads(arrays: Iterable[Floats]) -> Floats:
+    """Of each one's last axis: the extremes, the tails, the typical size and the root mean square."""
+    quantiles, squares = [], []
+    for values in arrays:
+        quantiles.append(np.sort(values).take(_ranks(values.shape[-1]), axis=-1))
+        squares.append(np.vecdot(values, values) / values.shape[-1])
+    found = np.stack(quantiles, axis=-2)
+    found[..., -2] = found[..., -1] - found[..., -2]
+    found[..., -1] = np.sqrt(np.stack(squares, axis=-1))
+    return np.arcsinh(4 * found)
+
+
+@cache
+def _ranks(count: int) -> Indices:
+    return np.array([0, count // 20, -1 - count // 20, -1, count // 4, -1 - count // 4])
 
 
 def _texture(planes: Floats) -> list[Floats]:
     """The structure at each pair of scales, and whether it is confined to one band or one moment."""
     steps, width = planes.shape[2:]
-    in_time = [_detail(steps, scale) for scale in SCALES] + [2 * overlap_weights(steps, 16)]
+    in_time = _time_filters(steps)
     in_frequency = [4 * overlap_weights(width, 1), 2 * overlap_weights(width, 4)]
     in_frequency += [_detail(width, scale) for scale in SCALES]
     measures = []
     for band_filter in in_frequency:
-        bands = planes @ band_filter.T
-        for time_filter in in_time:
-            response = time_filter @ bands
-            measures.append(_spread(response.reshape(*response.shape[:2], -1)))
-            if len(band_filter) > 1:
-                energy = np.sqrt(np.abs(response))
-                by_band = overlap_weights(len(time_filter), 1)[0] @ energy
-                by_moment = energy @ overlap_weights(len(band_filter), 1)[0]
-                measures.append(np.log(0.1 + np.stack([by_band.max(2), by_band.min(2), by_moment.max(2)], 2)))
+        responses = in_time.matrix @ (planes @ band_filter.T)
+        measures.append(_spreads(responses[:, :, rows].reshape(len(planes), 2, -1) for rows in in_time.rows))
+        if len(band_filter) > 1:
+            energy = np.sqrt(np.abs(responses, out=responses), out=responses)
+            by_band, by_moment = in_time.means @ energy, energy @ overlap_weights(len(band_filter), 1)[0]
+            peaks = np.maximum.reduceat(by_moment, [rows.start for rows in in_time.rows], axis=2)
+            measures.append(np.log(0.1 + np.stack([by_band.max(3), by_band.min(3), peaks], axis=3)))
     return measures
+
+
+class _Filters(NamedTuple):
+    """Several filters as one matrix: the rows that belong to each, and (filter, row) weights that average them."""
+
+    matrix: Floats
+    rows: list[slice]
+    means: Floats
+
+
+@cache
+def _time_filters(steps: int) -> _Filters:
+    filters = [*(_detail(steps, scale) for scale in SCALES), 2 * overlap_weights(steps, 16)]
+    sizes = [len(each) for each in filters]
+    rows = [slice(*edges) for edges in pairwise(accumulate(sizes, initial=0))]
+    means = np.repeat(np.diag(1 / np.array(sizes)), sizes, axis=1).astype(np.float32)
+    return _Filters(np.vstack(filters), rows, means)
 
 
 def _orientation(plane: Floats) -> list[Floats]:
@@ -117,10 +142,10 @@ def _widths(planes: Floats) -> list[Floats]:
     return measures
 
 
-def _profile(profiles: Floats) -> list[Floats]:
+def _profile(profiles: Floats) -> Floats:
     details = [profiles @ _detail(profiles.shape[-1], scale).T for scale in SCALES]
     centred = profiles - profiles.mean(-1, keepdims=True)
-    return [_spread(values) for values in (centred, np.diff(profiles), *details)]
+    return _spreads((centred, np.diff(profiles), *details))
 
 
 def _rhythm(profiles: Floats) -> list[Floats]:

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from hashlib import sha256
 
 import numpy as np
 
 from lofar_curator.errors import InvalidError
 from lofar_curator.model.spectrogram import Indices, Spectrogram
-from lofar_curator.scoring.anomaly import FEWEST_NORMALS, Anomalies, Distances, NormalSet, combine
+from lofar_curator.scoring.anomaly import FEWEST_NORMALS, Anomalies, Distances, NormalSet, Yardstick
 from lofar_curator.scoring.encoder import Encoder
 from lofar_curator.scoring.features import GRID, Features
 from lofar_curator.scoring.flatline import FINDINGS
-from lofar_curator.scoring.inputs import one_thread, prepare
-from lofar_curator.scoring.space import Space
+from lofar_curator.scoring.inputs import batches, one_thread, reduce
+from lofar_curator.scoring.linear import Scaling
+from lofar_curator.store import data_digest
 
 CALIBRATION_SHARE = 0.2
 
@@ -36,22 +36,22 @@ class Detector:
         )
         self._bank_rows = {digests[row]: row for row in self._bank.tolist()}
         self._reference = _Reference(self._features, self._bank, seed)
-        self._usual = self._reference.distances(self._features[held_out])
+        self._yardstick = Yardstick(self._reference.distances(self._features[held_out]))
 
     def __call__(self, spectrograms: Iterable[Spectrogram]) -> Anomalies:
+        parts, digests = self._measure(spectrograms)
+        if not parts:
+            shapes = (0,), (0,), (0, len(FINDINGS)), (0, GRID * GRID)
+            return Anomalies(*(np.empty(shape, np.float32) for shape in shapes))
+        features = Features.join(parts)
         with one_thread():
-            parts, digests = self._measure(spectrograms)
-            if not parts:
-                shapes = (0,), (0,), (0, len(FINDINGS)), (0, GRID * GRID)
-                return Anomalies(*(np.empty(shape, np.float32) for shape in shapes))
-            features = Features.join(parts)
             distances = self._reference.distances(features)
         # A sample in the bank would find itself at no distance, far below anything on the scale.
         rows = np.array([self._bank_rows.get(digest, -1) for digest in digests])
         if (own := rows >= 0).any():
-            held_out = self._held_out_bank[rows[own]]
-            distances.whole[own], distances.patches[own] = held_out.whole, held_out.patches
-        return combine(distances, features.lost, self._usual)
+            for name, values in vars(self._held_out_bank[rows[own]]).items():
+                getattr(distances, name)[own] = values
+        return self._yardstick(distances, features.lost)
 
     @cached_property
     def _held_out_bank(self) -> Distances:
@@ -61,7 +61,7 @@ class Detector:
             parts.append(_Reference(features, others, self._seed).distances(features[fifth]))
         return Distances.join(parts)
 
-    def _measure(self, spectrograms: Iterable[Spectrogram]) -> tuple[list[Features], list[bytes]]:
+    def _measure(self, spectrograms: Iterable[Spectrogram]) -> tuple[list[Features], list[str]]:
         """The features in batches, and a digest of each sample's data."""
         if not isinstance(spectrograms, Iterable):
             raise InvalidError(f"give a list of spectrograms, not one {type(spectrograms).__name__}")
@@ -73,10 +73,11 @@ class Detector:
                     raise InvalidError(
                         f"expected a Spectrogram, not {type(each).__name__}; use Spectrogram.from_arrays"
                     )
-                digests.append(sha256(np.ascontiguousarray(each.amplitude).data).digest())
+                digests.append(data_digest(each.amplitude))
                 yield each
 
-        return [self._encoder.extract(batch) for batch in prepare(checked())], digests
+        with one_thread():
+            return [self._encoder.extract(reduce(batch)) for batch in batches(checked())], digests
 
 
 class _Reference:
@@ -84,8 +85,8 @@ class _Reference:
 
     def __init__(self, features: Features, rows: Indices, seed: int) -> None:
         # Every dimension is kept: an anomaly lies just where the normal samples hardly vary.
-        self._space = Space.fit(features[rows], dimensions=None)
-        self._normal = NormalSet.fit(features, self._space.points(features), rows, seed)
+        self._scaling = Scaling.fit(features.measures[rows])
+        self._normal = NormalSet.fit(features, self._scaling(features.measures), rows, seed)
 
     def distances(self, features: Features) -> Distances:
-        return self._normal.distances(features, self._space.points(features), np.arange(len(features)))
+        return self._normal.distances(features, self._scaling(features.measures), np.arange(len(features)))

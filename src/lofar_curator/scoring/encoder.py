@@ -86,7 +86,7 @@ class Encoder:
         embedding, grid, dips = (
             torch.cat(part).contiguous().cpu().numpy() for part in (embeddings, patches, lost)
         )
-        return Features(embedding, grid, dips, inputs.changes, inputs.levels, inputs.flatline)
+        return Features(embedding, grid, dips, inputs.changes, inputs.levels, inputs.steady, inputs.flatline)
 
     def to_bytes(self) -> bytes:
         """A safetensors file, with the settings in its metadata."""

@@ -16,11 +16,13 @@ FINDINGS = (
     "a moment at which the power drops",
     "values far below their surroundings",
     "a stretch with no variation",
+    # This one takes other samples to tell, so `anomaly` adds it.
+    "an odd spectrum, or odd balance of polarisations, from start to end",
 )
 
 
 def flatline_evidence(sample: Residuals) -> Floats:
-    """One number per finding, 0 for flawless data and growing with the logarithm of the damage."""
+    """One number per finding but the last: 0 for flawless data, and growing with the logarithm of the damage."""
     dips = np.where(sample.missing > 0, 0, np.minimum(sample.planes[3], MISSING_DEPTH))
     size = len(dips)
     measures = [

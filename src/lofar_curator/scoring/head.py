@@ -48,8 +48,8 @@ class Heads(nn.Module):
 def head_inputs(features: Features, observations: Indices) -> Floats:
     """Levels are also given relative to the observation's, since a steady fault shows only by comparison."""
     relative = features.levels.copy()
-    for observation in np.unique(observations):
-        relative[observations == observation] -= np.median(features.levels[observations == observation], 0)
+    for rows in np.split(np.argsort(observations), np.cumsum(np.bincount(observations))[:-1]):
+        relative[rows] -= np.median(relative[rows], axis=0)
     parts = [standardised(part) for part in (features.changes, features.embedding, features.levels, relative)]
     return np.hstack([*parts, FLATLINE_WEIGHT * standardised(features.flatline)])
 

@@ -19,13 +19,11 @@ BATCH = 16  # small enough for its intermediate arrays to stay in the processor'
 BRIGHTEST = 3e4  # times the noise; it must fit in a float16
 
 
-def prepare(spectrograms: Iterable[Spectrogram]) -> Iterator[Inputs]:
-    """In batches, so that the spectrograms need never be in memory together."""
+def batches(spectrograms: Iterable[Spectrogram]) -> Iterator[list[Spectrogram]]:
+    """So that the spectrograms need never be in memory together."""
     remaining = iter(spectrograms)
     while batch := list(islice(remaining, BATCH)):
-        with one_thread():
-            inputs = _reduce(batch)
-        yield inputs
+        yield batch
 
 
 def one_thread() -> AbstractContextManager[object]:
@@ -37,13 +35,15 @@ def one_thread() -> AbstractContextManager[object]:
 _thread_pools = cache(ThreadpoolController)
 
 
-def _reduce(spectrograms: list[Spectrogram]) -> Inputs:
+def reduce(spectrograms: list[Spectrogram]) -> Inputs:
     samples = [residuals(spectrogram, SIZE) for spectrogram in spectrograms]
     planes = _halve_frequency(np.stack([sample.planes for sample in samples])).clip(-BRIGHTEST, BRIGHTEST)
+    levels, steady = describe_levels(samples)
     return Inputs(
         images=_halve_frequency(planes).astype(np.float16),
         changes=describe_changes(planes),
-        levels=describe_levels(samples),
+        levels=levels,
+        steady=steady,
         flatline=np.stack([flatline_evidence(sample) for sample in samples]),
     )
 

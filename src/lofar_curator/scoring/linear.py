@@ -1,5 +1,6 @@
 """Linear changes of coordinates, and nearest neighbours in them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,6 +10,8 @@ from lofar_curator.model.spectrogram import Floats, Indices
 
 OUTLYING = 5.0  # standard deviations; beyond this a measure says no more
 QUERY_BLOCK = 512
+SEARCHED_EXACTLY = 20_000
+CELLS_IN_REACH = 40
 
 
 @dataclass(frozen=True)
@@ -74,3 +77,25 @@ def nearest(
     order = squares.argsort(kind="stable")
     squares = np.take_along_axis(squares, order, 1) + np.vecdot(queries, queries)[:, None]
     return np.take_along_axis(rows, order, 1), np.sqrt(np.maximum(squares, np.float32(0)))
+
+
+def vicinities(
+    points: Floats, candidates: Indices, seed: int, most: int = SEARCHED_EXACTLY
+) -> Iterator[tuple[Indices, Indices]]:
+    """Groups of nearby rows, each with the `most` candidate rows among which to look for their neighbours.
+
+    With more candidates than that, a few neighbours are missed, but the search does not grow quadratically.
+    """
+    if len(candidates) <= most:
+        if len(candidates):
+            yield np.arange(len(points)), candidates
+        return
+    from sklearn.cluster import MiniBatchKMeans
+
+    cells = MiniBatchKMeans(
+        max(2, CELLS_IN_REACH * len(points) // most), init="random", n_init=1, random_state=seed
+    )
+    cell_of = cells.fit_predict(points)
+    around = nearest(cells.cluster_centers_, points[candidates], most)[0]
+    for cell in np.unique(cell_of):
+        yield np.flatnonzero(cell_of == cell), candidates[around[cell]]

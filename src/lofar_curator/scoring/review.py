@@ -101,9 +101,12 @@ def decide(edit: Edit, name: str, label: Label | None = None, exclusion: str | N
         labels.assign(edit, [sample.id], label)
     if kept := not edit.touched:
         edit.summary = f"Kept the label of {sample.name}"
-    # Only doubts about a label count towards the hit rate.
-    kind = verdicts.Kind.REVIEW if is_known(sample) else verdicts.Kind.SUGGESTION
-    verdicts.record(edit, kind, [sample.id], kept=kept)
+    # Only doubts about a label count towards the hit rate. An exclusion settles a sample only while it stands.
+    if exclusion is None:
+        kind = verdicts.Kind.REVIEW if is_known(sample) else verdicts.Kind.SUGGESTION
+        verdicts.record(edit, kind, [sample.id], kept=kept)
+    elif is_known(sample):
+        verdicts.record(edit, verdicts.Kind.EXCLUSION, [sample.id], kept=kept)
 
 
 def keep_observation(edit: Edit, observation: str) -> None:

@@ -21,17 +21,12 @@ class Space:
     components: Components
 
     @classmethod
-    def fit(cls, features: Features, dimensions: int | None = DIMENSIONS) -> Self:
-        measures = _measures(features)
-        scaling = Scaling.fit(measures)
-        return cls(scaling, Components.fit(scaling(measures), dimensions))
+    def fit(cls, features: Features) -> Self:
+        scaling = Scaling.fit(features.measures)
+        return cls(scaling, Components.fit(scaling(features.measures), DIMENSIONS))
 
     def points(self, features: Features) -> Floats:
-        return self.components(self.scaling(_measures(features)))
-
-
-def _measures(features: Features) -> Floats:
-    return np.hstack([features.embedding, features.changes])
+        return self.components(self.scaling(features.measures))
 
 
 def directions(points: Floats) -> Floats:
