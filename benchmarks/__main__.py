@@ -4,7 +4,6 @@ Their files go under TMPDIR, which needs 25 GB free.
 """
 
 import compileall
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -14,18 +13,18 @@ from benchmarks.measure import machine
 from tests.support import ROOT, SHARED_DATA
 
 
+# These two import the peer when they run, so that the others work without it.
 def scoring(folder):
+    from benchmarks.scoring import run
+
     archive = SHARED_DATA / "callisto" / "callisto_srb_3class.tgz"
-    subprocess.run(
-        [sys.executable, "-m", "benchmarks.scoring", *["--callisto", archive] * archive.exists()], check=True
-    )
+    run(callisto=archive if archive.exists() else None)
 
 
 def scoring_speed(folder):
-    for size in ("1800", "14000"):
-        subprocess.run(
-            [sys.executable, "-m", "benchmarks.scoring_speed", folder / size, "--samples", size], check=True
-        )
+    from benchmarks.scoring_speed import scoring_speed
+
+    scoring_speed(folder)
 
 
 BENCHMARKS = {

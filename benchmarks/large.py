@@ -1,4 +1,4 @@
-"""Workspaces of any size, whose sheets share a few full-size arrays."""
+"""Workspaces of any size."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -7,13 +7,25 @@ import numpy as np
 
 from lofar_curator import Workspace
 from lofar_curator.catalogue import labels, samples, sheets
-from lofar_curator.demo.simulator import simulate_campaign
+from lofar_curator.demo.simulator import mislabel, simulate_campaign
 from lofar_curator.model.labels import Label, Statement
 from lofar_curator.model.names import SheetName
 from lofar_curator.model.records import ChangeKind
 from tests.support import fill
 
 DISTINCT_SHEETS = 8
+
+
+def make_campaign(path, samples, size, stations=50):
+    """Samples of `size` x `size` x 4 that all differ. Of their labels, 8% are wrong."""
+    with Workspace.create(path, simulated=True) as workspace:
+        campaign = simulate_campaign(
+            104, -(-samples // stations), stations=stations, times=size, subbands=size
+        )
+        for seed, observation in enumerate(campaign):
+            observation.truth = mislabel(observation.truth, 0.08, seed)
+            fill(workspace, [observation], labelled=True)
+    return path
 
 
 def make_large(path, size):

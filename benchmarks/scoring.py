@@ -15,6 +15,7 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks import scoring_cases as cases
 from benchmarks import scoring_peer as peer
+from benchmarks.measure import row, table
 from benchmarks.scoring_cases import Case
 from lofar_curator.scoring import Encoder, Objective, Training
 from lofar_curator.scoring.comparison import ANY_ANOMALY, compare
@@ -24,6 +25,8 @@ from lofar_curator.scoring.labelling import Labelling
 from lofar_curator.scoring.measuring import measure
 from lofar_curator.scoring.ranking import Ranker
 
+SEEDS = (101, 102, 103)
+CACHE = Path("build/peer")
 PEER_STRENGTHS = (0.003, 0.01, 0.03, 0.1)
 
 Figures = dict[str, float]
@@ -94,33 +97,32 @@ def callisto_trial(archive: Path, seed: int, training: Training, cache: Path) ->
     }
 
 
-def report(trials: list[dict[str, Figures]]) -> None:
+def report(title: str, trials: list[dict[str, Figures]]) -> None:
     values = defaultdict(list)
     for trial in trials:
         for test, figures in trial.items():
             for method, value in figures.items():
                 values[test, method].append(value)
+    table(title, "Test", "Method", "Mean", "Each")
     for (test, method), found in values.items():
-        each = " ".join(f"{value:.3f}" for value in found)
-        print(f"{test:44} {method:28} {np.mean(found):8.3f}   ({each})", flush=True)
+        row(test, method, f"{np.mean(found):.3f}", " ".join(f"{value:.3f}" for value in found))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--seeds", type=int, nargs="*", default=[101, 102, 103])
-    parser.add_argument("--objective", type=Objective, choices=list(Objective), default=Objective.CONTRASTIVE)
-    parser.add_argument("--callisto", type=Path, help="the e-CALLISTO archive, with folders by burst type")
-    parser.add_argument("--cache", type=Path, default=Path("build/peer"), help="for the peer's embeddings")
-    arguments = parser.parse_args()
-    training = Training(arguments.objective)
-    if arguments.seeds:
+def run(seeds=SEEDS, objective=Objective.CONTRASTIVE, callisto=None, cache=CACHE) -> None:
+    training = Training(objective)
+    if seeds:
         elsewhere = cases.simulated(100)
         other, _ = measure(elsewhere.read, len(elsewhere.truth), training)
         del elsewhere
-        report([simulated_trial(seed, training, other, arguments.cache) for seed in arguments.seeds])
-    if arguments.callisto:
-        report([callisto_trial(arguments.callisto, 101, training, arguments.cache)])
+        report("Scoring", [simulated_trial(seed, training, other, cache) for seed in seeds])
+    if callisto:
+        report("Scoring real data", [callisto_trial(callisto, SEEDS[0], training, cache)])
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--seeds", type=int, nargs="*", default=SEEDS)
+    parser.add_argument("--objective", type=Objective, choices=list(Objective), default=Objective.CONTRASTIVE)
+    parser.add_argument("--callisto", type=Path, help="the e-CALLISTO archive, with folders by burst type")
+    parser.add_argument("--cache", type=Path, default=CACHE, help="for the peer's embeddings")
+    run(**vars(parser.parse_args()))

@@ -6,7 +6,7 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from lofar_curator import SampleFilter, Workspace
+from lofar_curator import SampleFilter, Workspace, scoring
 from lofar_curator.builder import Recipe, build
 from lofar_curator.demo.workspace import make_demo
 from lofar_curator.plotting import plot
@@ -50,6 +50,13 @@ def main(folder):
         shoot(dark.open(f"inspector?name={flashes.name}").press("Shift+ArrowUp"), folder, "inspector")
         shoot(light.open("gallery?class=data_loss"), folder, "gallery")
         shoot(light.open("classes"), folder, "classes")
+        scoring.score(workspace)
+        tab = dark.open("review")
+        tab.page.wait_for_selector("#plot[aria-busy=false]")
+        shoot(tab, folder, "review")
+        light.page.goto(f"{server.url}/map")
+        light.page.locator("#legend").get_by_text("scintillation").click()
+        shoot(light, folder, "map")
         build(workspace, Recipe(name="small", size=(32, 32)))
         shoot(light.open("datasets").press("p").sees("would hold"), folder, "datasets")
 

@@ -18,6 +18,7 @@ RUNNABLE = [
     "labelling",
     "views",
     "label-files",
+    "scoring",
     "datasets",
     "workspaces",
     "cli",

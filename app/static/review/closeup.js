@@ -9,7 +9,7 @@ import { badges, words } from "../lib/badges.js";
 import { palette } from "../lib/colours.js";
 import { byId, el, fill } from "../lib/dom.js";
 import { loadThumbnails, viewFor } from "../lib/thumbnails.js";
-import { outline, paintHeat } from "./heat.js";
+import { outline, paintHeat, paintScale } from "./heat.js";
 
 const COLOURS = palette();
 const THUMBNAIL_WIDTH = 144;
@@ -27,6 +27,7 @@ export class Closeup {
 
   constructor() {
     fill(byId("plot"), this.#plot.canvas);
+    paintScale(byId("heat-scale"));
     const draw = () => this.#draw();
     this.#viewport.addEventListener("change", draw);
     byId("outline").addEventListener("change", draw);

@@ -16,6 +16,10 @@ export function paintHeat(canvas, heat) {
   paint(canvas, Uint8Array.from({ length: columns * rows }, level), columns, rows, COLOURS);
 }
 
+export function paintScale(canvas) {
+  paint(canvas, Uint8Array.from({ length: 255 }, (_, index) => index + 1), 255, 1, COLOURS);
+}
+
 /** A transparent canvas with a line around the unusual cells, which leaves the data under it visible. */
 export function outline(heat) {
   const [columns, rows, { width, height }] = [heat.length, heat[0].length, CELL];

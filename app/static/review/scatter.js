@@ -18,6 +18,7 @@ function inside([x, y], loop) {
 export class Scatter {
   #viewport = new Viewport();
   #lasso = null;
+  #drawn = document.createElement("canvas");
   /** Each has a `place` and a `colour`. Later ones are drawn on top. */
   points = [];
   chosen = new Set();
@@ -33,8 +34,9 @@ export class Scatter {
 
   draw() {
     const { clientWidth: width, clientHeight: height } = this.canvas;
-    Object.assign(this.canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-    const pen = this.canvas.getContext("2d");
+    for (const each of [this.canvas, this.#drawn]) Object.assign(each, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+    if (!this.#drawn.width || !this.#drawn.height) return;
+    const pen = this.#drawn.getContext("2d");
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.strokeStyle = getComputedStyle(this.canvas).color;
     const radius = this.points.length * this.#viewport.size ** 2 > 4000 ? 1.8 : 3;
@@ -47,7 +49,17 @@ export class Scatter {
       pen.fill();
       if (this.chosen.has(point)) pen.stroke();
     });
-    pen.globalAlpha = 1;
+    this.#drawLasso();
+  }
+
+  /** Over a copy of the points, since there may be too many to draw again at every move of the pointer. */
+  #drawLasso() {
+    const pen = this.canvas.getContext("2d");
+    pen.resetTransform();
+    pen.clearRect(0, 0, this.canvas.width, this.canvas.height);
+    pen.drawImage(this.#drawn, 0, 0);
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.strokeStyle = getComputedStyle(this.canvas).color;
     pen.setLineDash([4, 3]);
     pen.beginPath();
     for (const corner of this.#lasso ?? []) pen.lineTo(...corner);
@@ -86,7 +98,7 @@ export class Scatter {
       this.#lasso = [[event.offsetX, event.offsetY]];
     });
     canvas.addEventListener("pointermove", (event) => {
-      if (this.#lasso?.push([event.offsetX, event.offsetY])) this.draw();
+      if (this.#lasso?.push([event.offsetX, event.offsetY])) this.#drawLasso();
     });
     canvas.addEventListener("pointerup", () => this.#lasso && this.#release());
   }

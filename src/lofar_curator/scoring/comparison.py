@@ -1,7 +1,7 @@
 """The scorer beside simpler methods, each tested on observations whose labels it has not seen."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,8 +12,8 @@ from sklearn.neighbors import LocalOutlierFactor
 from lofar_curator.model.progress import Progress, silent
 from lofar_curator.model.spectrogram import Doubles, Floats, Indices
 from lofar_curator.scoring import anomaly, head
-from lofar_curator.scoring.encoder import Encoder
-from lofar_curator.scoring.features import Features, Inputs
+from lofar_curator.scoring.encoder import WIDTHS, Encoder
+from lofar_curator.scoring.features import GRID, Features, Halves, Inputs
 from lofar_curator.scoring.labelling import Labelling
 from lofar_curator.scoring.linear import standardised
 from lofar_curator.scoring.measuring import Reader, draw, read_inputs
@@ -90,23 +90,26 @@ def compare(
     """Cross-validate over whole observations. Every sample must have a label."""
     count, folds = len(labelling.known), labelling.observation_folds(seed)
 
-    def detect(features: Features) -> anomaly.Anomalies:
-        points = Space.fit(features).points(features)
-        distances = anomaly.held_out_distances(features, points, labelling.normal, folds, seed, progress)
-        return anomaly.Yardstick(distances[labelling.normal])(distances, features.lost)
-
     rows, watch = np.arange(count), Stopwatch()
     means = np.array([np.nan_to_num(each.amplitude).mean(dtype=np.float64) for each in read(rows)])
     methods = [Method("pixel mean", np.abs(means - np.median(means[labelling.normal])), watch.lap())]
-    features, untrained_features, measuring = _measure_both(read, count, encoder, seed, progress)
-    untrained = detect(untrained_features)
-    del untrained_features
+    features, untrained_patches, measuring = _measure_both(read, count, encoder, seed, progress)
     watch.lap()
     descriptors = standardised(features.changes)
     for name, model in (("isolation forest", _isolation), ("LOF", _local_outliers)):
         methods.append(Method(name, _held_out(model, descriptors, labelling, folds), measuring + watch.lap()))
+    del descriptors
+    points = Space.fit(features).points(features)
+
+    def detect(features: Features) -> anomaly.Anomalies:
+        distances = anomaly.held_out_distances(features, points, labelling.normal, folds, seed, progress)
+        return anomaly.Yardstick(distances[labelling.normal])(distances, features.lost)
+
     found = detect(features)
     searching = watch.lap()
+    untrained = detect(replace(features, patches=untrained_patches))
+    del untrained_patches
+    watch.lap()
     inputs = head.head_inputs(features, labelling.observations)
     logits = head.held_out_logits(inputs, labelling, [folds], seed, progress)[:, 0].astype(np.float64)
     learning = watch.lap()
@@ -123,18 +126,23 @@ def compare(
 
 def _measure_both(
     read: Reader, count: int, encoder: Encoder, seed: int, progress: Progress
-) -> tuple[Features, Features, float]:
-    """By `encoder` and by an untrained one, in one pass; and the seconds that the first of them took."""
+) -> tuple[Features, Halves, float]:
+    """In one pass: the features by `encoder`, an untrained encoder's patches, and the seconds that the first took."""
     some = read_inputs(read, draw(count, UNTRAINED_SAMPLES, seed), "Reading spectrograms", progress)
     untrained = train(Inputs.join(list(some)), Training(steps=0, seed=seed))
-    rows, watch, seconds = np.arange(count), Stopwatch(), 0.0
-    trained_parts, untrained_parts = [], []
-    for inputs in read_inputs(read, rows, "Encoding spectrograms", progress):
-        trained_parts.append(encoder.extract(inputs))
-        seconds += watch.lap()
-        untrained_parts.append(untrained.extract(inputs))
-        watch.lap()
-    return Features.join(trained_parts), Features.join(untrained_parts), seconds
+    rows, watch, laps = np.arange(count), Stopwatch(), []
+    patches = np.empty((count, GRID * GRID, WIDTHS[-1]), np.float16)
+
+    def parts() -> Iterator[Features]:
+        done = 0
+        for inputs in read_inputs(read, rows, "Encoding spectrograms", progress):
+            yield encoder.extract(inputs)
+            laps.append(watch.lap())
+            patches[done : done + len(inputs)] = untrained.extract(inputs).patches
+            done += len(inputs)
+            watch.lap()
+
+    return Features.collect(parts(), rows), patches, sum(laps)
 
 
 def _held_out(
