@@ -11,7 +11,7 @@ from lofar_curator.model.labels import NORMAL, State, class_key
 from lofar_curator.model.wording import count, some
 
 
-def on_coverage(recipe: Recipe, counts: Sequence[ClassCount]) -> Iterator[str]:
+def on_coverage(recipe: Recipe, counts: Sequence[ClassCount], precedent: Version | None) -> Iterator[str]:
     *by_class, total = counts
     wanted = [split for split, share in zip(SPLITS, recipe.shares, strict=True) if share]
     observations = sum(total.observations.values())
@@ -20,6 +20,8 @@ def on_coverage(recipe: Recipe, counts: Sequence[ClassCount]) -> Iterator[str]:
             f"{count(observations, 'observation')} cannot fill every split"
             if observations < len(wanted)
             else "observations keep their earlier splits, unless you ask for a fresh split"
+            if precedent
+            else "too few observations can be placed on their own"
         )
         yield f"Nothing is in {' or '.join(empty)}: {cause}."
     for each in by_class:

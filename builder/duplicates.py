@@ -9,10 +9,10 @@ import numpy as np
 from pykdtree.kdtree import KDTree
 
 from lofar_curator.builder import likeness
-from lofar_curator.model.fingerprints import FINGERPRINT_LENGTH
+from lofar_curator.model.fingerprints import FINGERPRINT_LENGTH, FINGERPRINT_SHAPE
 from lofar_curator.model.progress import Progress, silent
 from lofar_curator.model.records import Sample, StoredArray
-from lofar_curator.model.spectrogram import Floats, Indices
+from lofar_curator.model.spectrogram import Doubles, Floats, Indices
 from lofar_curator.store import Store
 from lofar_curator.workspace import Workspace
 
@@ -24,7 +24,7 @@ NEIGHBOURS = 3
 WIDE_RADIUS, NARROW_RADIUS = 0.02, 0.002
 POINTING_RADIUS, POINTING_CANDIDATES = 0.1, 80
 PROJECTED_AXES = 12
-# Among many look-alikes, a copy is much nearer than the rest.
+# A copy of the same size was not resampled, so it lies this much nearer than the crowd of look-alikes.
 CLOSENESS = 0.6
 
 
@@ -65,51 +65,54 @@ def _candidate_pairs(samples: Sequence[Sample], fingerprints: Floats) -> list[tu
     if len(samples) < 2:
         return []
     origins = np.unique([f"{each.array.block} {each.sheet.id}" for each in samples], return_inverse=True)[1]
+    sizes = np.array([each.array.n_times * each.array.n_frequencies for each in samples])
     pairs = {
         pair
         for kind in fingerprints.swapaxes(0, 1)
-        for pair in _near(kind, origins, WIDE_RADIUS, 4 * NEIGHBOURS, CLOSENESS)
+        for pair in _near(kind, origins, sizes, WIDE_RADIUS, 4 * NEIGHBOURS)
     }
     # A pointing that is here at two sizes has probably come by two routes, so it gets a wider search.
     pointings = defaultdict(list)
     for index, sample in enumerate(samples):
         pointings[sample.observation, sample.sheet.name.sap].append(index)
     for members in pointings.values():
-        sizes = [samples[index].array.n_times * samples[index].array.n_frequencies for index in members]
-        if len(set(sizes)) > 1:
-            found = _near(fingerprints[members, 0], np.array(sizes), POINTING_RADIUS, POINTING_CANDIDATES)
+        if np.ptp(routes := sizes[members]):
+            found = _near(fingerprints[members, 0], routes, routes, POINTING_RADIUS, POINTING_CANDIDATES)
             pairs.update((members[first], members[second]) for first, second in found)
     return [(samples[first], samples[second]) for first, second in sorted(pairs)]
 
 
 def _near(
-    points: Floats, origins: Indices, radius: float, candidates: int, closeness: float = 1
+    points: Floats, origins: Indices, sizes: Indices, radius: float, candidates: int
 ) -> list[tuple[int, int]]:
-    """Each point with its nearest few, as ascending pairs of indices.
-
-    They must lie within `closeness` times the distance of the furthest of the `candidates`.
-    """
-    # A tree is only quick in few dimensions, so it searches the principal axes. That never adds distance.
-    centred = points - points.mean(axis=0)
-    projected = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, -PROJECTED_AXES:]
-    scale = math.sqrt(FINGERPRINT_LENGTH)
-    reach = radius / closeness * scale
-    _, nearest = KDTree(projected).query(projected, candidates, eps=0.2, distance_upper_bound=reach)
-    distances = np.full(nearest.shape, np.inf)
-    for rank, others in enumerate(nearest.T):
-        found = np.flatnonzero(others < len(points))
-        distances[found, rank] = np.linalg.norm(points[found] - points[others[found]], axis=1) / scale
-    others, own = np.minimum(nearest, len(points) - 1), np.arange(len(points))[:, None]
-    widest = np.clip(closeness * distances.max(axis=1, keepdims=True), NARROW_RADIUS, radius)
-    distances[
-        (others == own) | (distances > np.where(origins[own] == origins[others], NARROW_RADIUS, widest))
-    ] = np.inf
+    """Each point with its nearest few among so many `candidates`, as ascending pairs of indices."""
+    others, distances = _search(points, candidates, radius / CLOSENESS)
+    own = np.arange(len(points))[:, None]
+    standing_out = np.clip(CLOSENESS * distances.max(axis=1, keepdims=True), NARROW_RADIUS, radius)
+    limits = np.select(
+        [origins[own] == origins[others], sizes[own] == sizes[others]], [NARROW_RADIUS, standing_out], radius
+    )
+    distances[(others == own) | (distances > limits)] = np.inf
     rows, ranks = np.nonzero((distances < np.inf) & (distances.argsort(kind="stable").argsort() < NEIGHBOURS))
     return [(min(pair), max(pair)) for pair in zip(rows.tolist(), others[rows, ranks].tolist(), strict=True)]
 
 
+def _search(points: Floats, candidates: int, radius: float) -> tuple[Indices, Doubles]:
+    """(point, candidate): roughly the nearest points, and their distances, which are inf where there is none."""
+    # A tree is only quick in few dimensions, so it searches the principal axes. That never adds distance.
+    centred = points - points.mean(axis=0)
+    projected = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, -PROJECTED_AXES:]
+    scale = math.sqrt(FINGERPRINT_LENGTH)
+    _, nearest = KDTree(projected).query(projected, candidates, eps=0.2, distance_upper_bound=radius * scale)
+    distances = np.full(nearest.shape, np.inf)
+    for rank, others in enumerate(nearest.T):
+        found = np.flatnonzero(others < len(points))
+        distances[found, rank] = np.linalg.norm(points[found] - points[others[found]], axis=1) / scale
+    return np.minimum(nearest, len(points) - 1).astype(np.intp), distances
+
+
 def _fingerprints(store: Store, arrays: Sequence[StoredArray], progress: Progress) -> Floats:
-    found = np.empty((len(arrays), 2, FINGERPRINT_LENGTH), np.float32)
+    found = np.empty((len(arrays), *FINGERPRINT_SHAPE), np.float32)
     for done, index in enumerate(sorted(range(len(arrays)), key=lambda index: arrays[index].block), start=1):
         found[index] = store.fingerprints(arrays[index])
         progress("Looking for duplicates", done, len(arrays))

@@ -95,7 +95,7 @@ def preview(
         left_out={reason.value: reasons[reason] for reason in Reason if reasons[reason]},
         exclusions=standing,
         warnings=[
-            *(advice.on_coverage(recipe, counts) if members else ()),
+            *(advice.on_coverage(recipe, counts, precedent) if members else ()),
             *advice.on_precedent(recipe, precedent),
             *advice.on_blanks(members),
             *sifting.warnings,

@@ -1,7 +1,7 @@
 """What a dataset is to hold. A TOML file, the command line and the app all give the same fields."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from lofar_curator.errors import InputError, InvalidError
 from lofar_curator.model.datasets import Layout
 from lofar_curator.model.filters import EVERYTHING, LIST_FIELDS, SampleFilter
-from lofar_curator.model.views import DEFAULT_CLIP, View
+from lofar_curator.model.views import DEFAULT_CLIP, MAX_CLIP, View
 
 MAX_RECIPE_BYTES = 16 << 20
 
@@ -39,7 +39,7 @@ _FORMS = {
 
 
 def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 _as_list = BeforeValidator(_listed)
@@ -63,7 +63,7 @@ class Recipe(BaseModel):
     layout: Layout = Layout.NATIVE
     size: Annotated[tuple[Length, Length], _as_pair] = Field((256, 256), description="Time, frequency.")
     view: View | None = Field(None, description="Without one, the data are linear amplitudes.")
-    clip: float = Field(DEFAULT_CLIP, ge=0, lt=50, description="The percentile of the clip view.")
+    clip: float = Field(DEFAULT_CLIP, ge=0, le=MAX_CLIP, description="The percentile of the clip view.")
     filter: Annotated[SampleFilter, BeforeValidator(_single_names_as_lists)] = EVERYTHING
     include: Annotated[list[Optional], _as_list] = Field([], description="Let in what stays out by default.")
     drop: Names = Field([], description="Leave out the samples that have any of these classes.")

@@ -12,6 +12,9 @@ from lofar_curator.model.labels import State
 from lofar_curator.model.records import Sample
 from lofar_curator.model.wording import count, some
 
+# Observations. This many are no longer one recording under several names.
+LONG_CHAIN = 4
+
 
 @dataclass(frozen=True, slots=True)
 class LeftOut:
@@ -70,6 +73,11 @@ class Sifting:
         )
         self.kept = {id_: replace(each, split=splits[each.observation]) for id_, each in self.kept.items()}
         for names in linked:
+            if len(names) >= LONG_CHAIN:
+                self.warnings.append(
+                    f"Duplicates tie {some(sorted(names), 3)} together, so they belong in one split. "
+                    "To part them, exclude the copies, which --list-left-out names."
+                )
             if len({splits[name] for name in names if name in splits}) > 1:
                 self.warnings.append(
                     f"{some(sorted(names))} share a recording but were split apart earlier; ask for a fresh split."
@@ -91,7 +99,9 @@ class Sifting:
             for name, number in short.items()
         ]
         if unrated := sorted({name for member in test for name in member.label.classes} - rates.keys()):
-            self.warnings.append(f"There is no test rate for {some(unrated)}.")
+            self.warnings.append(
+                f"There is no test rate for {some(unrated)}, so nothing was left out on their account."
+            )
 
     def _keep_one(self, group: Sequence[Sample]) -> None:
         """A labelled one, under a verified name, and then the oldest."""

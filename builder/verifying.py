@@ -31,12 +31,14 @@ class Audit:
     digest_matches  None for a file that carries no digest
     duplicates      the names under which each repeated array appears
     leaks           the splits of each observation that is in more than one
+    straddling      how many of the repeated arrays are in more than one split
     """
 
     samples: int
     digest_matches: bool | None
     duplicates: list[list[str]] = field(default_factory=list)
     leaks: dict[str, list[str]] = field(default_factory=dict)
+    straddling: int = 0
 
     @property
     def sound(self) -> bool:
@@ -50,15 +52,15 @@ class Audit:
         }
         pairs = some((" = ".join(names[:3]) for names in self.duplicates), 3)
         leaks = some(f"{name} ({' and '.join(splits)})" for name, splits in self.leaks.items())
+        leakage = [f"{count(len(self.leaks), 'observation')} in more than one split: {leaks}"] * bool(leaks)
+        leakage += [f"{count(self.straddling, 'array')} in more than one split"] * bool(self.straddling)
         return [
             f"samples: {self.samples:,}",
             f"digest: {digest[self.digest_matches]}",
             f"duplicates: {count(len(self.duplicates), 'array')} held more than once: {pairs}"
             if pairs
             else "duplicates: none",
-            f"leakage: {count(len(self.leaks), 'observation')} in more than one split: {leaks}"
-            if leaks
-            else "leakage: none",
+            f"leakage: {'; '.join(leakage) or 'none'}",
         ]
 
 
@@ -113,6 +115,7 @@ def _audit(file: h5py.File, groups: list[tuple[str, h5py.Group]], progress: Prog
             for name, found in sorted(splits.items())
             if len(found) > 1
         },
+        sum(len({row.split for row in held}) > 1 for held in holders.values()),
     )
 
 

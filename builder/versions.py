@@ -1,5 +1,6 @@
 """The versions that a workspace has built, and how two of them differ."""
 
+import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from lofar_curator.builder.manifest import Manifest
+from lofar_curator.builder.recipe import Recipe
 from lofar_curator.catalogue import datasets
 from lofar_curator.errors import InvalidError, NotFoundError
 from lofar_curator.model.datasets import Member
@@ -113,3 +115,22 @@ def diff(workspace: Workspace, before: str, after: str) -> list[Difference]:
             )
             differences += [each for each in aspects if each.before != each.after]
     return differences
+
+
+def recipe_changes(workspace: Workspace, before: str, after: str) -> list[str]:
+    """A sentence for each field of the recipe, but its name, that differs between two versions."""
+    old, new = (_spelt_out(find_version(workspace, title).manifest.recipe) for title in (before, after))
+    return [
+        f"The recipe's {field} went from {old[field]} to {new[field]}."
+        for field in old
+        if field != "name" and old[field] != new[field]
+    ]
+
+
+def _spelt_out(recipe: Recipe) -> dict[str, str]:
+    fields = recipe.model_dump(mode="json")
+    fields |= {f"filter.{name}": value for name, value in fields.pop("filter").items()}
+    return {
+        name: "nothing" if value in (None, [], {}) else json.dumps(value, ensure_ascii=False)
+        for name, value in fields.items()
+    }

@@ -19,8 +19,8 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from lofar_curator.errors import WorkspaceError
-from lofar_curator.files import sync
+from lofar_curator.errors import CuratorError, WorkspaceError
+from lofar_curator.files import placing, sync
 from lofar_curator.model.fingerprints import fingerprints
 from lofar_curator.model.records import StoredArray
 from lofar_curator.model.spectrogram import Block, Floats, Spectrogram, power_products
@@ -31,7 +31,8 @@ OPEN_BLOCKS = 64
 RELEASE_EVERY = 64
 # Taken while a block's data are in memory, so that looking for duplicates need not read them all.
 # It is a zip, for the sake of its checksum.
-FINGERPRINTS_FILE = "fingerprints-1.npz"
+FINGERPRINTS_FILE = "fingerprints-2.npz"
+_DAMAGE = (OSError, ValueError, KeyError, EOFError, RuntimeError, BadZipFile)
 # numpy parses a header with `ast`, which is not thread-safe in early releases of Python 3.11.
 _LOADING = threading.Lock()
 
@@ -51,6 +52,10 @@ def _block_name(digests: Iterable[str], files: Mapping[str, NDArray[Any]]) -> st
     return contents.hexdigest()
 
 
+def _take_fingerprints(amplitudes: Floats, polarisations: tuple[str, ...]) -> Floats:
+    return np.stack([fingerprints(amplitude, polarisations) for amplitude in amplitudes])
+
+
 def _keep_freed_memory() -> None:
     """glibc gives freed memory back to the system, unless it has seen a larger block freed.
 
@@ -63,7 +68,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._open = lru_cache(OPEN_BLOCKS)(self._map)
-        self._open_fingerprints = lru_cache(OPEN_BLOCKS)(self._load_fingerprints)
+        self._fingerprints = lru_cache(OPEN_BLOCKS)(self._load_fingerprints)
         _keep_freed_memory()
 
     def __reduce__(self) -> tuple[type["Store"], tuple[Path]]:
@@ -82,11 +87,7 @@ class Store:
         return Spectrogram(amplitude, flagged, times, frequencies, array.polarisations)
 
     def fingerprints(self, array: StoredArray) -> Floats:
-        """(2, length). They are taken anew for a block whose own are absent or damaged."""
-        with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):
-            return np.asarray(self._open_fingerprints(array.block)[array.row])
-        amplitudes = self._map(array.block)["amplitude"]  # Not through `read`, which keeps the block mapped.
-        return fingerprints(amplitudes[array.row], array.polarisations)
+        return np.asarray(self._fingerprints(array.block, array.polarisations)[array.row])
 
     def blocks(self) -> list[str]:
         return sorted(folder.name for folder in self.folder.glob("*/") if folder.name != "scratch")
@@ -121,7 +122,7 @@ class Store:
         digests = [data_digest(amplitude) for amplitude in block.amplitude]
         name = _block_name(digests, files)
         if not (self.folder / name).exists():
-            prints = np.stack([fingerprints(each, block.polarisations) for each in block.amplitude])
+            prints = _take_fingerprints(block.amplitude, block.polarisations)
             self._place(name, files | {"amplitude": np.ascontiguousarray(block.amplitude)}, prints, scratch)
         _, n_times, n_frequencies, _ = block.amplitude.shape
         hands = power_products(block.polarisations)
@@ -170,9 +171,19 @@ class Store:
                     raise
         sync(self.folder)
 
-    def _load_fingerprints(self, name: str) -> Floats:
-        with _LOADING, (self.folder / name / FINGERPRINTS_FILE).open("rb") as file, np.load(file) as saved:
+    def _load_fingerprints(self, name: str, polarisations: tuple[str, ...]) -> Floats:
+        """If a block's own are absent or damaged they are taken anew, and saved where that is allowed."""
+        path = self.folder / name / FINGERPRINTS_FILE
+        with suppress(*_DAMAGE), _LOADING, path.open("rb") as file, np.load(file) as saved:
             return np.asarray(saved["fingerprints"])
+        prints = _take_fingerprints(self._map(name)["amplitude"], polarisations)
+        with (
+            suppress(CuratorError),
+            placing(path, durable=False) as temporary,
+            temporary.open("wb") as output,
+        ):
+            np.savez(output, fingerprints=prints)
+        return prints
 
     def _map(self, name: str) -> dict[str, NDArray[Any]]:
         folder = self.folder / name

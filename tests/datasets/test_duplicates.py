@@ -3,6 +3,7 @@ import pytest
 
 from lofar_curator import Spectrogram
 from lofar_curator.builder import preview
+from lofar_curator.model.fingerprints import FINGERPRINT_SHAPE
 from lofar_curator.store import FINGERPRINTS_FILE
 from tests.datasets import routes
 from tests.support import fill, simulate
@@ -82,6 +83,27 @@ def test_a_copy_is_found_even_if_the_stored_fingerprints_are_lost(workspace, dam
     else:
         file.unlink()
     assert left_out(workspace) == {copy: ("near-duplicate", original)}
+    assert np.load(file)["fingerprints"].shape == (1, *FINGERPRINT_SHAPE)
+
+
+@pytest.mark.parametrize("route", [routes.averaged, routes.interpolated])
+def test_resampled_copies_are_found_among_stations_that_are_nearly_alike(workspace, route):
+    rng, observation = np.random.default_rng(0), simulate(stations=48, times=96, subbands=96)
+    bandpasses = np.linspace(1, 2, 96)[:, None] * rng.normal(1, 0.005, (48, 1, 96, 4))
+    storm = 1 + (rng.random((96, 1, 1)) < 0.2) * rng.random((96, 1, 1))
+    observation.amplitude[:] = 3e9 * bandpasses * storm * rng.normal(1, 0.01, observation.amplitude.shape)
+    observation.truth = [frozenset()] * 48
+    fill(workspace, [observation], labelled=True)
+    copies = [add(workspace, "L1", f"S{row}", route(observation.amplitude[row])) for row in range(8)]
+    assert sorted(left_out(workspace)) == copies
+
+
+def test_observations_that_copies_tie_together_are_named(workspace):
+    for number in range(3):
+        amplitude = simulate(number).amplitude[0]
+        add(workspace, f"L{number}", "A", amplitude)
+        add(workspace, "mixture", f"S{number}", amplitude)
+    assert "Duplicates tie L0, L1, L2 and 1 more together" in " ".join(preview(workspace).manifest.warnings)
 
 
 def test_any_number_of_copies_go_in_once(workspace):

@@ -64,7 +64,7 @@ def test_an_observation_keeps_its_split_until_a_fresh_one_is_asked_for(labelled)
     away = next(name for name, split in first.items() if split == "test")
     labelled.exclude(away, "for one version")
     build(labelled, small)
-    labelled.include(away)
+    labelled.lift_exclusion(away)
     fill(labelled, [simulate(seed) for seed in range(40, 46)], labelled=True)
 
     reseeded = Recipe(size=4, seed=9, splits=(20, 20, 60))
