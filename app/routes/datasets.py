@@ -43,6 +43,7 @@ class VersionOut(BaseModel):
 
 class Comparison(BaseModel):
     totals: dict[str, int]
+    recipe_changes: list[str]
     differences: list[versions.Difference] = Field(description=f"The first {MOST_DIFFERENCES}.")
 
 
@@ -76,7 +77,9 @@ def compare(state: Shared, before: Name, after: Name) -> Comparison:
     """What was added, removed, relabelled and moved."""
     differences = versions.diff(state.workspace, before, after)
     return Comparison(
-        totals=dict(Counter(each.change for each in differences)), differences=differences[:MOST_DIFFERENCES]
+        totals=dict(Counter(each.change for each in differences)),
+        recipe_changes=versions.recipe_changes(state.workspace, before, after),
+        differences=differences[:MOST_DIFFERENCES],
     )
 
 
@@ -96,4 +99,6 @@ def download(
 
 @pages.get("/datasets")
 def datasets(request: Request, state: Shared) -> Response:
-    return render(request, state, "datasets.html")
+    built = versions.list_versions(state.workspace)
+    latest = built[-1].manifest.recipe.model_dump_json() if built else None
+    return render(request, state, "datasets.html", latest=latest)

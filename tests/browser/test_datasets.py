@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from lofar_curator import Spectrogram
-from lofar_curator.builder import list_versions, verify
+from lofar_curator.builder import Recipe, build, list_versions, verify
 
 pytestmark = pytest.mark.browser
 
@@ -36,3 +36,21 @@ def test_preview_decide_build_compare_and_download(filled, tab):
 
 def test_a_build_that_cannot_work_says_why(filled, tab):
     tab.open("datasets").press("b").sees("18 unlabelled", "#job")
+
+
+def test_the_form_starts_from_the_latest_recipe_even_where_it_cannot_show_it(filled, tab):
+    filled.label(filled.samples(), "normal")
+    filled.label(filled.samples()[:4], "lightning")
+    fields = {
+        "name": "paper",
+        "size": (8, 4),
+        "splits": (0.5, 0.25, 0.25),
+        "filter": {"stations": ["core", "remote"]},
+        "drop": ["unknown"],
+        "merge": {"lightning": "flash", "solar_storm": "scintillation"},
+    }
+    build(filled, Recipe.of(fields))
+    tab.open("datasets").sees("stations = core, remote", "#unshown").sees("lightning = flash", "#unshown")
+    tab.press("b").sees("Nothing has changed since paper-v1")
+    tab.click("Defaults").press("b").sees("dataset-v1", "#versions")
+    tab.click("Compare").sees("size went from [8, 4] to [256, 256]", "#comparison")

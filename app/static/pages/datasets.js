@@ -1,3 +1,4 @@
+import { form, readRecipe, showRecipe } from "../datasets/recipe.js";
 import { link, param, setParams } from "../lib/address.js";
 import { get, post } from "../lib/api.js";
 import { byId, el, fill, number, utc } from "../lib/dom.js";
@@ -7,31 +8,10 @@ import { bind } from "../lib/keys.js";
 import * as outbox from "../lib/outbox.js";
 import { showStrip } from "../lib/thumbnails.js";
 
-const form = byId("recipe");
-
 /** Columns from `numbersFrom` on are aligned as numbers. */
 function table(header, rows, numbersFrom = Infinity, selector = "table") {
   const line = (tag, cells) => el("tr", {}, cells.map((cell, index) => el(index >= numbersFrom ? `${tag}.number` : tag, {}, cell)));
   return el(selector, {}, line("th", header), rows.map((cells) => line("td", cells)));
-}
-
-function readOrder() {
-  const fields = new FormData(form);
-  const ruled = (rule) => [...form.querySelectorAll("[data-class]")].filter(({ value }) => value === rule);
-  const recipe = {
-    name: fields.get("title"),
-    layout: fields.get("layout"),
-    size: fields.getAll("size").map(Number),
-    view: fields.get("view") || null,
-    splits: fields.getAll("splits").map(Number),
-    seed: Number(fields.get("seed")),
-    normal_train: fields.has("normal_train"),
-    test_rates: fields.has("road_rates") ? "road" : {},
-    drop: ruled("drop").map(({ dataset }) => dataset.class),
-    fold: ruled("fold").map(({ dataset }) => dataset.class),
-    merge: Object.fromEntries(ruled("merge").map((select) => [select.dataset.class, select.selectedOptions[0].dataset.into])),
-  };
-  return { recipe, fresh_split: fields.has("fresh_split"), annotator: outbox.annotator() };
 }
 
 function twins(labels) {
@@ -65,7 +45,7 @@ async function follow() {
 async function start(dryRun) {
   if (!form.reportValidity()) return;
   await outbox.flush();
-  await post("datasets", { ...readOrder(), dry_run: dryRun });
+  await post("datasets", { recipe: readRecipe(), fresh_split: form.elements.fresh_split.checked, dry_run: dryRun, annotator: outbox.annotator() });
   byId("headline").textContent = dryRun ? "Previewing…" : "Building…";
   fill(byId("outcome"));
   await follow();
@@ -79,7 +59,8 @@ async function showVersions() {
     const earlier = versions.slice(index + 1).find((other) => other.recipe.name === recipe.name) ?? versions.find((other) => other.title !== title);
     const files = megabytes === null ? "file is gone" : [download(title, "data", `HDF5, ${number(Math.ceil(megabytes))} MB`), download(title, "datasheet", "data sheet"), download(title, "examples", "examples")];
     const compareButton = earlier && el("button", { onclick: () => compare(earlier.title, title, versions) }, "Compare");
-    return [el("b", {}, title), `${utc(created)}, ${author}`, recipe.layout, el("code", { title: digest }, digest.slice(0, 8)), number(samples), files, compareButton];
+    const useButton = el("button", { onclick: () => showRecipe(recipe) }, "Use its recipe");
+    return [el("b", {}, title), `${utc(created)}, ${author}`, recipe.layout, el("code", { title: digest }, digest.slice(0, 8)), number(samples), files, [useButton, compareButton]];
   });
   fill(byId("versions"), rows.length ? table(["Version", "Built (UTC)", "Layout", "Digest", "Samples", "Download", ""], rows, 4) : el("p.muted.note", {}, "None has been built yet."));
   if (param("before") && param("after")) compare(param("before"), param("after"), versions);
@@ -87,7 +68,7 @@ async function showVersions() {
 
 async function compare(before, after, versions) {
   setParams({ before, after });
-  const { totals, differences } = await get("datasets/diff", { before, after });
+  const { totals, differences, recipe_changes } = await get("datasets/diff", { before, after });
   const pickers = [before, after].map((chosen) => {
     const onchange = () => compare(pickers[0].value, pickers[1].value, versions);
     return Object.assign(el("select", { onchange, "aria-label": "Version" }, versions.map(({ title }) => el("option", {}, title))), { value: chosen });
@@ -95,12 +76,11 @@ async function compare(before, after, versions) {
   const summary = Object.entries(totals).map(([change, total]) => `${number(total)} ${change}`).join(", ") || "the same samples, labels and splits";
   const rows = differences.map((each) => [el("a", { href: link("inspector", { name: each.sample }) }, each.sample), each.change, each.before, each.after]);
   const heading = el("header", {}, el("h1", {}, "From"), pickers[0], "to", pickers[1], el("span.muted", {}, summary));
-  fill(byId("comparison"), heading, rows.length && el("div", {}, table(["Sample", "Change", "Before", "After"], rows))).hidden = false;
+  fill(byId("comparison"), heading, recipe_changes.map((change) => el("p.muted.note", {}, change)), rows.length && el("div", {}, table(["Sample", "Change", "Before", "After"], rows))).hidden = false;
 }
 
 bind("Datasets", "p", "Preview", () => start(true));
 bind("Datasets", "b", "Build", () => start(false));
 bind("Datasets", "/", "Go to the recipe", () => byId("name").focus());
-form.addEventListener("submit", (event) => event.preventDefault());
 showVersions();
 follow();
