@@ -11,7 +11,6 @@ import numpy as np
 from lofar_curator.adder_plots.resample import resize
 from lofar_curator.model.spectrogram import Floats, Indices, Mask, Spectrogram, power_products
 
-PLANES = ("broad", "polarised", "narrow", "lost")
 MISSING_DEPTH = 500.0  # a missing value counts as a dip this many times the noise
 QUIETEST = 1e-4  # the noise assumed for data that have none
 REACH = 25  # how many subbands make up the surroundings of one

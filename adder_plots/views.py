@@ -9,7 +9,7 @@ from lofar_curator.adder_plots.fit import cubic_fit, smooth_along_frequency
 from lofar_curator.adder_plots.neighbours import Neighbours
 from lofar_curator.errors import InvalidError
 from lofar_curator.model.spectrogram import Floats
-from lofar_curator.model.views import DEFAULT_CLIP, View
+from lofar_curator.model.views import DEFAULT_CLIP, MAX_CLIP, View
 
 Levels = NDArray[np.uint8]
 MISSING_LEVEL = 0
@@ -40,8 +40,8 @@ def transform(
 
 def limits(values: Iterable[Floats], clip: float = DEFAULT_CLIP, stations: int = 1) -> Floats:
     """(2, polarisation): the percentiles `clip` and 100 - `clip`, over `stations` arrays together."""
-    if not 0 <= clip < 50:
-        raise InvalidError("the clip is a percentile from 0 up to 50")
+    if not 0 <= clip <= MAX_CLIP:
+        raise InvalidError(f"the clip is a percentile from 0 to {MAX_CLIP}")
     pixels = np.concatenate([_thinned(each, PIXELS_FOR_LIMITS // stations) for each in values])
     found = np.zeros((2, pixels.shape[1]), np.float32)
     for index, column in enumerate(np.sort(np.ascontiguousarray(pixels.T), axis=1)):

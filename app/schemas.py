@@ -5,6 +5,8 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
+from lofar_curator.catalogue import labels
+from lofar_curator.catalogue.database import Edit
 from lofar_curator.model.filters import SampleFilter
 from lofar_curator.model.labels import State
 from lofar_curator.model.names import StationKind
@@ -15,6 +17,7 @@ Name = Annotated[str, StringConstraints(min_length=1, max_length=300)]
 Text = Annotated[str, StringConstraints(max_length=10_000)]
 Id = Annotated[int, Field(ge=0, le=2**53)]
 Choices = Annotated[list[Name], Field(max_length=500)]
+Seen = Annotated[int, Field(description="The newest change at this moment. Send it back with a write.")]
 
 
 class Write(BaseModel):
@@ -30,6 +33,16 @@ class Write(BaseModel):
     view: View | None = Field(None, description="The view in which the decision was made.")
 
 
+class Guarded(Write):
+    seen: Id | None = Field(
+        None, description="Answer 409 if someone else changed one of these labels after this change."
+    )
+
+    def check(self, edit: Edit, sample_ids: list[int]) -> None:
+        if self.seen is not None:
+            labels.require_unchanged(edit, sample_ids, self.seen)
+
+
 class Written(BaseModel):
     change: Change | None = Field(description="Null if everything was already so.")
 
@@ -40,7 +53,7 @@ class Filters(BaseModel):
     model_config = ConfigDict(extra="forbid", populate_by_name=True)
 
     sample: Choices = []
-    state: list[State] = []
+    state: Choices = Field([], description=", ".join(State))
     classes: Choices = Field([], alias="class")
     observation: Choices = []
     sheet: Choices = []
@@ -53,17 +66,20 @@ class Filters(BaseModel):
     rechecked: bool | None = None
 
     def as_filter(self) -> SampleFilter:
-        lists = (
-            self.sample,
-            self.state,
-            self.classes,
-            self.observation,
-            self.sheet,
-            self.station,
-            self.band,
-            self.annotator,
+        return SampleFilter(
+            samples=self.sample,
+            states=self.state,
+            classes=self.classes,
+            observations=self.observation,
+            sheets=self.sheet,
+            stations=self.station,
+            bands=self.band,
+            annotators=self.annotator,
+            since=self.since,
+            until=self.until,
+            excluded=self.excluded,
+            rechecked=self.rechecked,
         )
-        return SampleFilter(*lists, self.since, self.until, self.excluded, self.rechecked)
 
 
 class SampleOut(BaseModel):

@@ -9,12 +9,13 @@ from fastapi import Depends, Request
 from lofar_curator.app.schemas import Write, Written
 from lofar_curator.catalogue import history, samples
 from lofar_curator.catalogue.database import Edit, Transaction
-from lofar_curator.jobs import Jobs
+from lofar_curator.jobs import Jobs, JobStatus
 from lofar_curator.model.filters import SampleFilter
 from lofar_curator.model.grouping import in_station_order
 from lofar_curator.model.labels import Actor
 from lofar_curator.model.records import ChangeKind
 from lofar_curator.pictures import DRAWING_VERSION, Pictures
+from lofar_curator.scoring import require_installed
 from lofar_curator.scoring.review import arranged
 from lofar_curator.scoring.runs import run_stamp
 from lofar_curator.workspace import Workspace
@@ -46,6 +47,12 @@ class AppState:
             body.annotator or self.workspace.actor.name, origin, body.view, body.request_id, body.client
         )
         return Written(change=self.workspace.change(kind, work, actor))
+
+    def start_scoring(self) -> JobStatus:
+        require_installed()
+        return self.jobs.start(
+            "score", "lofar_curator.scoring.pipeline:score_as_job", {}, self.workspace.actor.name
+        )
 
     def listing(
         self, where: SampleFilter, as_of: int, by_doubt: bool, like: str | None, first: int | None = None

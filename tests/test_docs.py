@@ -70,5 +70,10 @@ def test_every_command_and_option_is_in_the_reference():
         for name, command in list(commands(typer.main.get_command(program), ""))[
             program is curate_commands :
         ]:
-            options = [each.opts[0] for each in command.params if each.opts[0].startswith("--")]
+            options = [
+                word
+                for each in command.params
+                for word in (*each.opts, *each.secondary_opts)
+                if word[:2] == "--"
+            ]
             assert [word for word in (f"`{name}", *options) if word not in reference] == []

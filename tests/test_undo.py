@@ -62,7 +62,7 @@ ACTIONS = st.one_of(
         st.sets(CLASSES, min_size=1) | st.sampled_from(["normal", "unsure", "unlabelled"]),
     ),
     st.tuples(st.just("exclude"), SOME, st.sampled_from(["a", "b"])),
-    st.tuples(st.just("include"), SOME),
+    st.tuples(st.just("lift_exclusion"), SOME),
     st.tuples(st.just("add_class"), CLASSES),
     st.tuples(st.just("merge_class"), CLASSES, CLASSES),
 )

@@ -8,9 +8,14 @@ import numpy as np
 import pytest
 
 from lofar_curator import Spectrogram, Workspace
+from lofar_curator.catalogue import rechecks
 from lofar_curator.errors import ConflictError, InvalidError, NotFoundError, WorkspaceError
+from lofar_curator.ingest.options import Options
+from lofar_curator.label_files import import_labels
 from lofar_curator.model.labels import Actor
-from tests.support import label_words
+from lofar_curator.model.records import ChangeKind
+from lofar_curator.plotting import plot
+from tests.support import label_words, run
 
 
 def test_add_puts_a_users_arrays_in_order(workspace):
@@ -128,3 +133,37 @@ def test_a_folder_of_other_files_is_not_taken_over(tmp_path):
     with pytest.raises(WorkspaceError, match="not a workspace"):
         Workspace.open(tmp_path / "absent")
     assert [each.name for each in tmp_path.iterdir()] == ["thesis.tex"]
+
+
+def test_python_takes_what_the_command_line_takes(filled, tmp_path):
+    sample = filled.samples()[0]
+    day = sample.sheet.start.date().isoformat()
+    assert sample in filled.samples(since=day, until=day)
+    filled.exclude(sample.observation.removeprefix("L"), "by its bare number")
+    assert [each.target for each in filled.exclusions()] == [sample.observation]
+    filled.add_class("hum", hotkey="Q")
+    assert filled.classes()[-1].hotkey == "q"
+    assert Options(segment="10m").segment == 600
+    for wrong in (
+        lambda: filled.samples(since="23/06/2020"),
+        lambda: plot(filled, tmp_path, view="decibel"),
+        lambda: import_labels(filled, tmp_path / "labels.csv", stations="py27"),
+    ):
+        with pytest.raises(InvalidError, match="is not"):
+            wrong()
+
+
+def test_a_command_that_is_put_wrongly_leaves_nothing(filled, tmp_path):
+    run("ingest", tmp_path / "new", tmp_path, "--max-size", "0", succeeds=False)
+    assert not (tmp_path / "new").exists()
+    assert "name the samples" in run("exclude", filled.path, "--lift", succeeds=False).stderr
+
+
+def test_a_recheck_confirms_only_the_samples_of_its_pass(filled):
+    flash, quiet, *_ = filled.samples()
+    filled.label(flash, "lightning")
+    filled.label(quiet, "normal")
+    filled.change(
+        ChangeKind.REVIEW, lambda edit: rechecks.record(edit, "lightning", [flash.id, quiet.id], [])
+    )
+    assert [each.name for each in filled.samples(rechecked=True)] == [flash.name]

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from pydantic import Field
 
-from lofar_curator.app.schemas import Choices, Filters, Id, Name, Text, Write, Written
+from lofar_curator.app.schemas import Choices, Filters, Guarded, Id, Name, Text, Write, Written
 from lofar_curator.app.state import Shared
 from lofar_curator.catalogue import aids, exclusions, labels, rechecks, samples
 from lofar_curator.catalogue.database import Edit
@@ -13,16 +13,6 @@ from lofar_curator.model.labels import Label
 from lofar_curator.model.records import ChangeKind, Exclusion
 
 api = APIRouter(tags=["labels"])
-
-
-class Guarded(Write):
-    seen: Id | None = Field(
-        None, description="Answer 409 if someone else changed one of these labels after this change."
-    )
-
-    def check(self, edit: Edit, sample_ids: list[int]) -> None:
-        if self.seen is not None:
-            labels.require_unchanged(edit, sample_ids, self.seen)
 
 
 class Labelling(Guarded):
@@ -115,7 +105,7 @@ def exclude(state: Shared, body: Excluding) -> Written:
 
     def work(edit: Edit) -> None:
         if body.lift:
-            exclusions.include(edit, body.names)
+            exclusions.lift(edit, body.names)
         else:
             exclusions.exclude(edit, body.names, body.reason)
 

@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 from lofar_curator.app.rendering import link, render
 from lofar_curator.app.schemas import Id
 from lofar_curator.app.state import Shared
-from lofar_curator.catalogue import history, progress, rechecks, samples, sheets
+from lofar_curator.catalogue import filtering, history, progress, rechecks, samples, sheets
 from lofar_curator.catalogue.classes import HOTKEYS
 from lofar_curator.model.labels import State
 
@@ -62,7 +62,7 @@ def inspector(request: Request, state: Shared, name: str) -> Response:
 @pages.get("/gallery")
 def gallery(request: Request, state: Shared) -> Response:
     with state.read() as transaction:
-        stations = samples.stations(transaction)
+        stations = filtering.stations(transaction)
         observations = sheets.observations(transaction)
     return render(
         request, state, "gallery.html", states=list(State), stations=stations, observations=observations

@@ -8,7 +8,7 @@ from lofar_curator.app.schemas import Name
 from lofar_curator.app.state import Shared
 from lofar_curator.catalogue import samples, sheets
 from lofar_curator.model.grouping import in_station_order
-from lofar_curator.model.views import DEFAULT_CLIP, View
+from lofar_curator.model.views import DEFAULT_CLIP, MAX_CLIP, View
 
 
 class Bytes(Response):
@@ -56,7 +56,7 @@ def sample_picture(
     state: Shared,
     name: Name,
     view: View = View.POLYNOMIAL,
-    clip: Annotated[float, Query(ge=0, le=49)] = DEFAULT_CLIP,
+    clip: Annotated[float, Query(ge=0, le=MAX_CLIP)] = DEFAULT_CLIP,
     shared: bool = False,
     version: Version = "",
 ) -> Bytes:

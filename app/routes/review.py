@@ -7,9 +7,7 @@ from pydantic import BaseModel, Field
 
 from lofar_curator import scoring
 from lofar_curator.app.rendering import render
-from lofar_curator.app.routes.labels import Guarded
-from lofar_curator.app.routes.samples import Seen
-from lofar_curator.app.schemas import Choices, Name, SampleOut, Text, Written
+from lofar_curator.app.schemas import Choices, Guarded, Name, SampleOut, Seen, Text, Written
 from lofar_curator.app.state import AppState, Shared
 from lofar_curator.catalogue import samples, sheets
 from lofar_curator.catalogue.database import Edit
@@ -24,7 +22,6 @@ from lofar_curator.scoring.sufficiency import is_novel
 api = APIRouter(prefix="/review", tags=["review"])
 pages = APIRouter()
 
-JOB = "scoring"
 ENTRIES_AT_ONCE = 200
 
 
@@ -66,21 +63,14 @@ class ObservationVerdict(Guarded):
     observation: Name
 
 
-def start_scoring(state: AppState) -> JobStatus:
-    scoring.require_installed()
-    return state.jobs.start(
-        JOB, "lofar_curator.scoring.pipeline:score_as_job", {}, state.workspace.actor.name
-    )
-
-
 @api.post("/score")
 def score(state: Shared) -> JobStatus:
-    """Start the job named `scoring`. It changes no label."""
-    return start_scoring(state)
+    """Start the job named `score`. It changes no label."""
+    return state.start_scoring()
 
 
 @api.get("/queue")
-def queue(state: Shared, name: Literal["sample", "unlabelled", "misclassified"] = "sample") -> QueueOut:
+def list_queue(state: Shared, queue: Literal["sample", "unlabelled", "misclassified"] = "sample") -> QueueOut:
     """The head of a queue, ranked by the labels as they are now."""
     with state.read() as transaction:
         seen = transaction.last_change()
@@ -92,7 +82,7 @@ def queue(state: Shared, name: Literal["sample", "unlabelled", "misclassified"] 
             novel=is_novel(sample, finding),
             reason=finding.reason,
         )
-        for sample, finding in review.suspects(state.workspace, name, limit=ENTRIES_AT_ONCE)
+        for sample, finding in review.suspects(state.workspace, queue, limit=ENTRIES_AT_ONCE)
     ]
     return QueueOut(seen=seen, standing=review.standing(state.workspace), entries=entries)
 
@@ -110,8 +100,8 @@ def sample_map(state: Shared) -> MapOut:
     """Every scored sample's place on a plane, from 0 to 1."""
     mapped, places = review.sample_map(state.workspace)
     return MapOut(
-        samples=[each.name for each in mapped],
-        labels=[each.label.words for each in mapped],
+        samples=[name for name, _ in mapped],
+        labels=[label.words for _, label in mapped],
         places=places.astype(float).round(4).tolist(),
     )
 

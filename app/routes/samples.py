@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from lofar_curator.app.schemas import Filters, Id, Name, SampleOut
+from lofar_curator.app.schemas import Filters, Id, Name, SampleOut, Seen
 from lofar_curator.app.state import Shared
 from lofar_curator.catalogue import aids, history, labels, samples, sheets
 from lofar_curator.catalogue.database import Transaction
@@ -16,8 +16,6 @@ from lofar_curator.model.labels import Statement
 from lofar_curator.model.records import Change, Hint, Sample
 
 api = APIRouter(tags=["samples"])
-
-Seen = Annotated[int, Field(description="The newest change at this moment. Send it back with a write.")]
 
 
 class ListQuery(Filters):

@@ -116,6 +116,9 @@ def _work(order: Mapping[str, Any]) -> None:
         report(state="failed", message=str(error))
     else:
         report(state="done", message=str(message))
+    finally:
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(stop, signal.SIG_DFL)  # Nothing is left to unwind.
 
 
 if __name__ == "__main__":

@@ -61,6 +61,7 @@ def _explain(block: Path, members: list[Sample], sources: list[tuple[SheetName, 
     if not members:
         return f"{block} is damaged. No sample uses it, but an old dataset version may; restore or delete it"
     origins = sorted({source.path for sheet, source in sources if sheet == members[0].sheet.name})
+    origins = [path for path in origins if Path(path).exists()]
     again = f", or delete it and ingest {some(origins, 1)} again with --replace" if origins else ""
     return (
         f"the arrays of {some((each.name for each in members), 2)} are missing or altered; their labels are safe. "

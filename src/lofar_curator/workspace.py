@@ -151,8 +151,8 @@ class Workspace:
         """Keep samples, stations or observations out of datasets. Nothing is deleted."""
         return self.change(ChangeKind.EXCLUSION, lambda edit: exclusions.exclude(edit, _names(which), reason))
 
-    def include(self, which: Samples) -> Change | None:
-        return self.change(ChangeKind.EXCLUSION, lambda edit: exclusions.include(edit, _names(which)))
+    def lift_exclusion(self, which: Samples) -> Change | None:
+        return self.change(ChangeKind.EXCLUSION, lambda edit: exclusions.lift(edit, _names(which)))
 
     def history(self, limit: int | None = None) -> list[Change]:
         """Newest first."""

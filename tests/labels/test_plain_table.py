@@ -232,3 +232,30 @@ def test_a_slip_of_the_pen_becomes_no_class(filled, names, table, slip):
     report = import_labels(filled, table(f"sample,labels\n{{a}},{slip}\n{{b}},satellite\n"))
     assert f"no class {slip!r}" in report.unreadable[0]
     assert label_words(filled) == {names["b"]: "satellite"}
+
+
+def test_a_listing_of_samples_imports_with_its_normal_and_unsure_labels(filled, names, tmp_path):
+    for name, label in zip(names.values(), ("normal", "unsure", "lightning"), strict=True):
+        filled.label(name, label)
+    before = label_words(filled)
+    (tmp_path / "listing.csv").write_text(run("samples", filled.path, "--format", "csv").stdout)
+    filled.label(filled.samples(), "unlabelled")
+    assert import_labels(filled, tmp_path / "listing.csv", overwrite=True).complete
+    assert label_words(filled) == before
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json"])
+def test_a_class_named_other_survives_an_export_to_a_workspace_without_it(filled, names, tmp_path, suffix):
+    filled.add_class("other")
+    filled.label(names["a"], "other")
+    export_labels(filled, tmp_path / f"out.{suffix}")
+    filled.undo()
+    filled.undo()
+    import_labels(filled, tmp_path / f"out.{suffix}", overwrite=True)
+    assert label_words(filled) == {names["a"]: "other"}
+
+
+@pytest.mark.parametrize("name", ["NA", "null", "-"])
+def test_a_word_that_tables_use_for_a_blank_cannot_name_a_class(workspace, name):
+    with pytest.raises(InvalidError, match="blank cell"):
+        workspace.add_class(name)

@@ -89,7 +89,7 @@ def test_decisions_are_single_undoable_changes_that_feed_the_hit_rate(scored, ca
 def test_a_sample_that_was_excluded_in_review_comes_back_when_that_is_lifted(scored):
     decide(scored, MISSED_HOLE, exclusion="broken")
     assert MISSED_HOLE not in queued(scored)
-    scored.include(MISSED_HOLE)
+    scored.lift_exclusion(MISSED_HOLE)
     assert MISSED_HOLE in queued(scored)
 
 
@@ -111,8 +111,8 @@ def test_the_ranking_follows_edits_renames_merges_and_new_samples(scored):
 def test_similar_samples_share_the_fault_and_lie_close_on_the_map(scored):
     found = scoring.similar(scored, "L4_SAP000_CS003", 5)
     assert all(int(sample.observation[1:]) in (1, 4, 7, 9) for sample in found)
-    samples, places = review.sample_map(scored)
-    place = dict(zip((sample.name for sample in samples), places, strict=True))
+    mapped, places = review.sample_map(scored)
+    place = dict(zip((name for name, _ in mapped), places, strict=True))
     gaps = {name: np.hypot(*(each - place["L4_SAP000_CS003"])) for name, each in place.items()}
     assert np.mean([gaps[sample.name] for sample in found]) < np.mean(list(gaps.values())) / 2
 
@@ -135,7 +135,7 @@ def test_suspects_reranks_and_lists_without_pytorch(scored):
 
 def test_suspects_takes_filters_and_lists_observations(scored):
     rows = run_json("suspects", scored.path, "--observation", "L2")
-    assert (rows[0]["sample"], rows[0]["labels"], rows[0]["suggested"]) == (
+    assert (rows[0]["sample"], rows[0]["labels"], rows[0]["suggestion"]) == (
         "L2_SAP000_CS011",
         ["hole"],
         ["normal"],
@@ -166,7 +166,8 @@ def test_replaced_data_are_not_shown_as_like_anything(scored):
     replace_data(scored, 1, 7, 9)
     mapped, places = review.sample_map(scored)
     assert len(mapped) == len(places) == 9 * 12
-    for found in (mapped, scoring.similar(scored, stormy), review.closeup(scored, stormy).neighbours):
+    on_map = [scored.sample(name) for name, _ in mapped]
+    for found in (on_map, scoring.similar(scored, stormy), review.closeup(scored, stormy).neighbours):
         assert found
         assert not replaced & {sample.observation for sample in found}
     ids = [sample.id for sample in scored.samples()]
@@ -223,7 +224,7 @@ def test_the_app_offers_to_score_again_when_the_last_run_is_of_no_use(scored):
                 text = client.get(page).text
                 assert "Start scoring" in text
                 assert cause in text
-            assert client.get("/api/review/queue?name=misclassified").status_code == 200
+            assert client.get("/api/review/queue?queue=misclassified").status_code == 200
             assert client.get("/api/review/queue").status_code == 404
 
 
@@ -236,7 +237,7 @@ def test_samples_with_too_little_data_get_no_suggestion_and_are_no_novelties(sco
     rows = {row["observation"]: row for row in run_json("suspects", scored.path, "--by", "unlabelled")}
     for number, lack in enumerate(lacking):
         row = rows[f"L2{number}"]
-        assert (row["suggested"], row["novel"]) == ([], False)
+        assert (row["suggestion"], row["novel"]) == ([], False)
         assert "too little data" in row["reason"]
         assert lack in row["reason"]
 

@@ -72,6 +72,7 @@ export class Labelling {
       const has = (sample) => sample.state === word || sample.labels.includes(word);
       const pressed = word !== "unlabelled" && targets.length > 0 && targets.every(has);
       button.ariaPressed = pressed;
+      button.lastChild.title = all.length ? "On this page" : "";
       button.lastChild.textContent = word === "unlabelled" ? "" : all.filter(has).length || (pressed ? "✓" : "");
     }
   }

@@ -2,7 +2,7 @@ import { FILTERS, LIST, param, params, setParams } from "../lib/address.js";
 import { get } from "../lib/api.js";
 import { Board } from "../lib/board.js";
 import { ask } from "../lib/dialogs.js";
-import { boot, byId, count, number } from "../lib/dom.js";
+import { boot, byId, count, number, toast } from "../lib/dom.js";
 import { caughtUp, commit, onChange } from "../lib/frame.js";
 import { bind } from "../lib/keys.js";
 import { stamped } from "../lib/labelling.js";
@@ -14,7 +14,6 @@ const form = byId("filters");
 // The list is of what matched at `as_of`, so relabelling does not reshuffle it.
 const list = () => params(LIST);
 let page;
-let counted;
 let allMatches = false;
 let loading = 0;
 
@@ -33,10 +32,11 @@ const board = new Board({
 const { grid } = board;
 
 async function relabelAll(word) {
+  if (page.total === null) return toast("Wait until the matches are counted");
   const { filters: chosen, as_of } = page;
   const modes = [["add", `Add ${word}`], ["set", `Replace their labels with ${word}`], ["remove", `Remove ${word}`]];
   const fields = boot.classes.some(({ name }) => name === word) ? [{ name: "mode", label: "How", options: modes }] : [];
-  const title = `${word} on ${count(await counted, "sample")}`;
+  const title = `${word} on ${count(page.total, "sample")}`;
   const answer = await ask(title, "Relabel", fields, "This is one change, which z undoes.");
   if (!answer) return;
   const filters = Object.entries(chosen).map(([name, values]) => [name, SINGLE_FILTERS.includes(name) ? values[0] : values]);
@@ -56,19 +56,18 @@ async function load() {
   byId("order").options[0].text = param("like") ? "likeness" : "name";
   byId("like").textContent = param("like") ? `most like ${param("like")} first` : "";
   showPosition();
-  const shown = board.show(stamped(page), "No samples match these filters.");
-  counted = page.total ?? countMatches(page);
-  await shown;
+  board.show(stamped(page), "No samples match these filters.");
+  countMatches(page);
 }
 
 /** Counting a long list takes longer than finding its first page, so it comes second. */
 async function countMatches(counting) {
+  if (counting.total !== null) return;
   const query = { ...list(), limit: 1 };
   await new Promise(requestAnimationFrame);
   counting.total = (await get("samples", query)).total;
   showPosition();
   grid.redraw();
-  return counting.total;
 }
 
 function showPosition() {
@@ -108,7 +107,11 @@ bind("Gallery", ".", "Next page", () => step(1));
 bind("Gallery", ",", "Previous page", () => step(-1));
 bind("Gallery", "r", "List what matches now", () => go({ as_of: null }));
 addEventListener("popstate", load);
-onChange(async () => (page ? board.update(stamped(await read())) : load()));
+onChange(async () => {
+  if (!page) return load();
+  board.update(stamped(await read()));
+  countMatches(page); // In case the connection was lost the first time.
+});
 
 await caughtUp;
 load();

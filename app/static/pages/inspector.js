@@ -87,9 +87,9 @@ async function pin() {
 const sheetLink = () => link("sheet", { name: trail.at().sheet, at: trail.at().sample, view: param("view") });
 
 function back() {
-  if (!/^[a-z]+(\?|$)/.test(param("back") ?? "")) return location.assign(sheetLink()); // Only our own pages.
+  if (!/^[a-z]+(\?|$)/.test(param("back") ?? "")) return trail.at() && location.assign(sheetLink()); // Only our own pages.
   const address = new URL(param("back"), location.href);
-  address.searchParams.set("at", trail.at().sample);
+  address.searchParams.set("at", param("name"));
   location.assign(address);
 }
 
@@ -103,7 +103,7 @@ bindOnceLoaded("F", "Find similar samples", () =>
   location.assign(boot.scored ? link("gallery", { like: trail.at().sample, view: param("view") }) : "review"),
 );
 bindOnceLoaded("o", "Open its sheet", () => location.assign(sheetLink()));
-bindOnceLoaded("Escape", "Back to the list", back, { shown: "Esc" });
+bind("Inspector", "Escape", "Back to the list", back, { shown: "Esc" });
 
 async function start() {
   await trail.start(param("name"));

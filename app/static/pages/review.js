@@ -23,7 +23,7 @@ const wordsOf = (sample) => (sample.labels.length ? sample.labels : [sample.stat
 async function load({ detail } = {}) {
   const request = ++loading;
   await outbox.flush();
-  const found = await get("review/queue", { name: queue });
+  const found = await get("review/queue", { queue });
   if (request !== loading) return;
   const known = new Set(entries.map(({ sample }) => sample.sample));
   const place = (wanted) => found.entries.findIndex(({ sample }) => wanted(sample.sample));

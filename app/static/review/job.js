@@ -8,15 +8,15 @@ const button = byId("score");
 
 async function follow() {
   button.hidden = true;
-  const { state } = await watchJob("scoring", byId("job"));
+  const { state } = await watchJob("score", byId("job"));
   if (state === "done") location.reload();
   button.hidden = false;
 }
 
 if (button) {
   button.addEventListener("click", () => post("review/score").then(follow));
-  get("jobs/scoring").then(({ state }) => {
+  get("jobs/score").then(({ state }) => {
     if (state === "running") follow();
-    else if (state === "failed") watchJob("scoring", byId("job"));
+    else if (state === "failed") watchJob("score", byId("job"));
   });
 }

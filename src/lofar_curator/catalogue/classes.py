@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from lofar_curator.catalogue import facts
 from lofar_curator.catalogue.database import Edit, Transaction
-from lofar_curator.catalogue.tables import classes
+from lofar_curator.catalogue.tables import classes, labels
 from lofar_curator.errors import InvalidError, NotFoundError
 from lofar_curator.model.default_classes import DEFAULT_CLASSES
-from lofar_curator.model.labels import CLASS_SEPARATORS, STATE_WORDS, Label, State, class_key
+from lofar_curator.model.labels import BLANK_WORDS, CLASS_SEPARATORS, STATE_WORDS, Label, State, class_key
 from lofar_curator.model.records import LabelClass
 from lofar_curator.model.wording import did_you_mean
 
@@ -101,6 +101,12 @@ def split_ids(class_ids: str) -> list[int]:
     return [int(part) for part in class_ids.split(",") if part]
 
 
+def ids_in_labels(transaction: Transaction, which: ColumnElement[bool]) -> set[int]:
+    """The classes that these labels carry, before merges are resolved."""
+    used = select(labels.c.class_ids).where(which).distinct()
+    return {class_id for ids in transaction.execute(used).scalars() for class_id in split_ids(ids)}
+
+
 def add_defaults(edit: Edit) -> None:
     for name, description in DEFAULT_CLASSES.items():
         add(edit, name, description, aliases=["empty"] if name == "data_loss" else [])
@@ -117,9 +123,8 @@ def add(
     if len(index.existing) >= MAX_CLASSES:
         raise InvalidError(f"a workspace holds at most {MAX_CLASSES} classes")
     free = (key for key in HOTKEYS if all(each.hotkey != key for each in index.active))
-    _write(
-        edit, LabelClass(index.next_id, name.strip(), description, hotkey or next(free, None), tuple(aliases))
-    )
+    hotkey = hotkey.lower() if hotkey else next(free, None)
+    _write(edit, LabelClass(index.next_id, name.strip(), description, hotkey, tuple(aliases)))
     edit.summary = f"Added the class {name.strip()}"
 
 
@@ -168,6 +173,8 @@ def check_name(name: str) -> None:
         )
     if class_key(name) in STATE_WORDS:
         raise InvalidError(f"{name!r} is a state, so it cannot name a class")
+    if name.lower() in BLANK_WORDS:
+        raise InvalidError(f"{name!r} stands for a blank cell in tables, so it cannot name a class")
 
 
 def _write(edit: Edit, label_class: LabelClass) -> None:

@@ -10,6 +10,7 @@ from lofar_curator.catalogue.database import Edit, Transaction
 from lofar_curator.catalogue.facts import among
 from lofar_curator.catalogue.tables import exclusions, samples, sheets
 from lofar_curator.errors import InvalidError, NotFoundError
+from lofar_curator.model.names import observation_name
 from lofar_curator.model.records import Exclusion, Scope
 from lofar_curator.model.wording import some
 
@@ -51,14 +52,14 @@ def exclude(edit: Edit, names: Sequence[str], reason: str) -> None:
     edit.summary = f"Excluded {some((each.target for each in new), 3)}: {reason}"
 
 
-def include(edit: Edit, names: Sequence[str]) -> None:
+def lift(edit: Edit, names: Sequence[str]) -> None:
     """Lift the exclusions of exactly these names."""
     targets = [name for _, name in _resolve(edit, names)]
     standing = {each.target for each in listed(edit)}
     if unknown := [name for name in targets if name not in standing]:
         raise NotFoundError(f"there is no exclusion of {some(unknown)} itself")
     facts.retire(edit, exclusions, among(exclusions.c.target, targets))
-    edit.summary = f"Included {some(targets, 3)} again"
+    edit.summary = f"Lifted the exclusion of {some(targets, 3)}"
 
 
 def applies(as_of: int | None = None) -> ColumnElement[bool]:
@@ -94,11 +95,13 @@ def reason_finder(
 
 
 def _resolve(transaction: Transaction, names: Sequence[str]) -> list[tuple[Scope, str]]:
+    spellings = [*names, *map(observation_name, names)]
     found = {
         name.lower(): (scope, name)
         for scope, column in _NAMES.items()
-        for name in transaction.execute(select(column).where(among(column, names)).distinct()).scalars()
+        for name in transaction.execute(select(column).where(among(column, spellings)).distinct()).scalars()
     }
-    if unknown := [name for name in names if name.lower() not in found]:
+    keys = [name.lower() if name.lower() in found else observation_name(name).lower() for name in names]
+    if unknown := [name for name, key in zip(names, keys, strict=True) if key not in found]:
         raise NotFoundError(f"there is no sample, station or observation named {some(unknown)}")
-    return list(found.values())
+    return [found[key] for key in dict.fromkeys(keys)]

@@ -40,10 +40,9 @@ def add(edit: Edit, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         edit.touched = True
 
 
-def retire(edit: Edit, table: Table, *conditions: ColumnElement[bool]) -> int:
+def retire(edit: Edit, table: Table, *conditions: ColumnElement[bool]) -> None:
     retired = edit.execute(table.update().where(current(table), *conditions).values(retired_by=edit.id))
     edit.touched |= retired.rowcount > 0
-    return retired.rowcount
 
 
 def revert(edit: Edit, table: Table, change_id: int, spare: Collection[tuple[Any, ...]] = ()) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from sqlalchemy import ColumnElement, func, select
 
 from lofar_curator.catalogue import facts, tables
-from lofar_curator.catalogue.classes import ClassIndex, split_ids
+from lofar_curator.catalogue.classes import ClassIndex, ids_in_labels
 from lofar_curator.catalogue.database import Edit, Transaction
 from lofar_curator.catalogue.tables import changes
 from lofar_curator.errors import ConflictError, InvalidError, NotFoundError
@@ -78,8 +78,8 @@ def undo(edit: Edit, change_id: int | None = None) -> None:
         raise InvalidError(f"change {change.id} added data, which is never removed; exclude it instead")
     left_alone = 0
     for table in tables.FACT_TABLES:
-        spare = [(id_,) for id_ in _classes_in_use(edit)] if table is tables.classes else []
-        left_alone += facts.revert(edit, table, change.id, spare)
+        in_use = ids_in_labels(edit, facts.current(tables.labels)) if table is tables.classes else ()
+        left_alone += facts.revert(edit, table, change.id, [(id_,) for id_ in in_use])
     _require_sound_classes(edit, change)
     # Recorded even if nothing was left to revert, so that the next undo moves on to the change before.
     edit.touched, edit.undoes = True, change.id
@@ -88,15 +88,9 @@ def undo(edit: Edit, change_id: int | None = None) -> None:
         edit.summary += f" ({count(left_alone, 'later edit')} left alone)"
 
 
-def _classes_in_use(transaction: Transaction) -> set[int]:
-    used = select(tables.labels.c.class_ids).where(facts.current(tables.labels)).distinct()
-    return {class_id for ids in transaction.execute(used).scalars() for class_id in split_ids(ids)}
-
-
 def _require_sound_classes(edit: Edit, change: Change) -> None:
     index = ClassIndex(edit)
-    restored = select(tables.labels.c.class_ids).where(tables.labels.c.change_id == edit.id).distinct()
-    needed = {class_id for ids in edit.execute(restored).scalars() for class_id in split_ids(ids)}
+    needed = ids_in_labels(edit, tables.labels.c.change_id == edit.id)
     try:
         index.check()
         for class_id in needed - {each.id for each in index.existing}:

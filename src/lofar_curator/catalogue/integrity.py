@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from sqlalchemy import select, text
+from sqlalchemy import text
 
 from lofar_curator.catalogue import facts
-from lofar_curator.catalogue.classes import ClassIndex, split_ids
+from lofar_curator.catalogue.classes import ClassIndex, ids_in_labels
 from lofar_curator.catalogue.database import Transaction
 from lofar_curator.catalogue.tables import labels
 from lofar_curator.errors import InvalidError
@@ -25,9 +25,6 @@ def problems(transaction: Transaction) -> list[str]:
         index.check()
     except InvalidError as error:
         found.append(f"the classes contradict each other: {error}")
-    used = transaction.execute(select(labels.c.class_ids).where(facts.current(labels)).distinct()).scalars()
-    if gone := {class_id for ids in used for class_id in split_ids(ids)} - {
-        each.id for each in index.existing
-    }:
+    if gone := ids_in_labels(transaction, facts.current(labels)) - {each.id for each in index.existing}:
         found.append(f"labels use {count(len(gone), 'class', 'classes')} that no longer exist")
     return found

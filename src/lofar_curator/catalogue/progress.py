@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from lofar_curator.catalogue import exclusions
 from lofar_curator.catalogue.classes import ClassIndex
 from lofar_curator.catalogue.database import Transaction
-from lofar_curator.catalogue.samples import with_labels
+from lofar_curator.catalogue.filtering import with_labels
 from lofar_curator.catalogue.tables import labels, samples
 from lofar_curator.model.labels import State
 

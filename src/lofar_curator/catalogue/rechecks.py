@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy import func, not_, select
 
-from lofar_curator.catalogue import exclusions, facts, labels, samples, tables, verdicts
+from lofar_curator.catalogue import exclusions, facts, filtering, labels, samples, tables, verdicts
 from lofar_curator.catalogue.classes import ClassIndex
 from lofar_curator.catalogue.database import Edit, Transaction
 from lofar_curator.model.filters import SampleFilter
@@ -25,6 +26,8 @@ def members(name: str) -> SampleFilter:
 def record(edit: Edit, name: str, confirmed: Sequence[int], wrong: Sequence[int]) -> None:
     """The wrong ones become unsure, which keeps them out of datasets until they are relabelled."""
     labels.assign(edit, wrong, Label(State.UNSURE))
+    names = [each.name for each in samples.by_ids(edit, confirmed)]
+    confirmed = samples.matching_ids(edit, replace(members(name), samples=names)) if names else []
     verdicts.record(edit, verdicts.recheck_of(ClassIndex(edit), name), confirmed, kept=True)
     edit.summary = (
         f"Re-check of {name}: confirmed {count(len(confirmed), 'label')}, marked {len(wrong):,} as wrong"
@@ -45,7 +48,7 @@ def confirmed_counts(transaction: Transaction) -> Counter[str]:
         verdict.label_version == facts.version(tables.labels)
     )
     query = select(verdict.kind, func.count()).select_from(
-        samples.with_labels().join(tables.verdicts, of_this_label)
+        filtering.with_labels().join(tables.verdicts, of_this_label)
     )
     query = query.where(facts.current(tables.verdicts), not_(exclusions.applies())).group_by(verdict.kind)
     by_kind = {row[0]: row[1] for row in transaction.execute(query)}

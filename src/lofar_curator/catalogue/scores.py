@@ -7,7 +7,7 @@ from functools import cache
 
 from sqlalchemy import ColumnElement, Select, func, not_, select
 
-from lofar_curator.catalogue import exclusions, facts, samples, tables, verdicts
+from lofar_curator.catalogue import exclusions, facts, filtering, samples, tables, verdicts
 from lofar_curator.catalogue.classes import ClassIndex
 from lofar_curator.catalogue.database import Transaction
 from lofar_curator.catalogue.tables import labels, observation_scores, rankings, scores, sheets
@@ -58,8 +58,8 @@ def waiting(
     limit: int | None = None,
 ) -> list[tuple[Sample, Finding]]:
     """Highest score first, without what has been reviewed, relabelled or excluded since it was scored."""
-    query = select(scores).select_from(samples.with_labels().join(scores))
-    query = query.where(*_open(queue, least), *samples.conditions(transaction, where))
+    query = select(scores).select_from(filtering.with_labels().join(scores))
+    query = query.where(*_open(queue, least), *filtering.conditions(transaction, where))
     rows = transaction.execute(query.order_by(scores.c.score.desc(), scores.c.sample_id).limit(limit)).all()
     index = ClassIndex(transaction)
     decode = cache(lambda words: words and index.canonical(Label.parse(json.loads(words))))
@@ -68,7 +68,7 @@ def waiting(
 
 
 def count_waiting(transaction: Transaction, queue: Queue, least: float | None = None) -> int:
-    query = select(func.count()).select_from(samples.with_labels().join(scores))
+    query = select(func.count()).select_from(filtering.with_labels().join(scores))
     return int(transaction.execute(query.where(*_open(queue, least))).scalar_one())
 
 
@@ -76,7 +76,7 @@ def waiting_observations(
     transaction: Transaction, where: SampleFilter = EVERYTHING, *, least: float = 0
 ) -> list[ObservationFinding]:
     """Most doubtful first. One that was kept stays out until one of its labels changes."""
-    undecided = _undecided().where(*samples.conditions(transaction, where))
+    undecided = _undecided().where(*filtering.conditions(transaction, where))
     found = observation_scores.c
     query = select(observation_scores).where(found.doubt >= least, found.observation.in_(undecided))
     rows = transaction.execute(query.order_by(found.doubt.desc(), found.observation))
@@ -91,14 +91,14 @@ def undecided_observations(transaction: Transaction) -> set[str]:
 def _undecided() -> Select[tuple[str]]:
     return (
         select(sheets.c.observation)
-        .select_from(samples.with_labels().join(sheets))
+        .select_from(filtering.with_labels().join(sheets))
         .where(not_(verdicts.stands(verdicts.Kind.OBSERVATION)), not_(exclusions.applies()))
     )
 
 
 def by_doubt(transaction: Transaction, sample_ids: Sequence[int]) -> list[int]:
     """The most doubtful labels first. Samples without a doubt follow, in the order given."""
-    query = select(scores.c.sample_id, scores.c.score).select_from(samples.with_labels().join(scores))
+    query = select(scores.c.sample_id, scores.c.score).select_from(filtering.with_labels().join(scores))
     doubt = {
         row.sample_id: row.score
         for row in transaction.execute(query.where(*_about_current_label(Queue.SAMPLE)))

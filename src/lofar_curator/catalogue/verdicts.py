@@ -46,12 +46,12 @@ def record(edit: Edit, kind: str, sample_ids: Sequence[int], *, kept: bool) -> N
     )
 
 
-def withdraw(edit: Edit, kind: str, sample_ids: Sequence[int]) -> int:
-    return facts.retire(edit, verdicts, verdicts.c.kind == str(kind), among(verdicts.c.sample_id, sample_ids))
+def withdraw(edit: Edit, kind: str, sample_ids: Sequence[int]) -> None:
+    facts.retire(edit, verdicts, verdicts.c.kind == str(kind), among(verdicts.c.sample_id, sample_ids))
 
 
 def stands(kind: str, as_of: int | None = None) -> ColumnElement[bool]:
-    """True for a row of `samples.with_labels` whose label has had a verdict of this kind, a LIKE pattern."""
+    """True for a row of `filtering.with_labels` whose label has had a verdict of this kind, a LIKE pattern."""
     return exists().where(
         verdicts.c.sample_id == samples.c.id,
         verdicts.c.kind.like(str(kind)),

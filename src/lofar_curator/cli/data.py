@@ -16,7 +16,7 @@ from lofar_curator.cli.options import (
 )
 from lofar_curator.model.filters import SampleFilter
 from lofar_curator.model.labels import Actor
-from lofar_curator.model.views import DEFAULT_CLIP, View
+from lofar_curator.model.views import DEFAULT_CLIP, MAX_CLIP, View
 from lofar_curator.model.wording import count
 
 if TYPE_CHECKING:
@@ -46,22 +46,14 @@ def ingest(
     Makes the workspace if need be. Running it again adds nothing, or carries on where it was stopped.
     """
     from lofar_curator.ingest import ingest as run
-    from lofar_curator.ingest.options import parse_duration
+    from lofar_curator.ingest.options import Options, parse_duration
     from lofar_curator.workspace import Workspace
 
     seconds = None if segment is None else parse_duration(segment)
+    options = Options(column, max_size, seconds, tag, replace)  # Checked before a workspace is made.
     with Workspace.create(ws, actor=Actor(origin="cli")) as workspace, progress_bars() as progress:
         report = run(
-            workspace,
-            paths,
-            workers=workers,
-            scheduler=scheduler,
-            progress=progress,
-            column=column,
-            max_size=max_size,
-            segment=seconds,
-            tag=tag,
-            replace=replace,
+            workspace, paths, workers=workers, scheduler=scheduler, progress=progress, **vars(options)
         )
     for note in report.notes:
         say(f"note: {note}")
@@ -107,12 +99,12 @@ def plot(
     out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")],
     view: Annotated[View, Option(case_sensitive=False, help="The normalisation.")] = View.POLYNOMIAL,
     clip: Annotated[
-        float, Option(min=0, max=49, help="The percentile at which colours saturate.")
+        float, Option(min=0, max=MAX_CLIP, help="The percentile at which colours saturate.")
     ] = DEFAULT_CLIP,
     workers: WorkerCount = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Write Adder plots, and a contact sheet for each observation."""
+    """Write Adder plots, and a contact sheet for each sheet."""
     from lofar_curator.plotting import plot as run
 
     with open_workspace(ws) as workspace, progress_bars() as progress:

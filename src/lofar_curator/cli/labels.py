@@ -16,7 +16,7 @@ from lofar_curator.cli.options import (
 )
 from lofar_curator.errors import InvalidError
 from lofar_curator.model.filters import EVERYTHING, SampleFilter
-from lofar_curator.model.names import Stations
+from lofar_curator.model.names import StationReading
 from lofar_curator.model.wording import count, some
 
 if TYPE_CHECKING:
@@ -31,7 +31,9 @@ def import_(
     file: Annotated[
         Path, Argument(metavar="FILE", help="A plain table, a Label Studio export or a fault log.")
     ],
-    stations: Annotated[Stations | None, Option(help="How to read the station names of Adder plots.")] = None,
+    stations: Annotated[
+        StationReading | None, Option(help="How to read the station names of Adder plots.")
+    ] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="List all that would happen, and change nothing.")
     ] = False,

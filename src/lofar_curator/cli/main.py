@@ -6,7 +6,18 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from lofar_curator.cli import classes, data, datasets, history, labels, scoring, serving, upkeep
+from lofar_curator.cli import (
+    build,
+    classes,
+    data,
+    datasets,
+    exclusions,
+    history,
+    labels,
+    scoring,
+    serving,
+    upkeep,
+)
 from lofar_curator.cli.console import say
 from lofar_curator.cli.options import command_group
 from lofar_curator.errors import CuratorError
@@ -21,7 +32,7 @@ for command in (
     scoring.score,
     scoring.suspects,
     scoring.evaluate,
-    history.exclude,
+    exclusions.exclude,
     history.history,
     history.undo,
     upkeep.check,
@@ -33,7 +44,7 @@ curate_commands.add_typer(classes.commands, name="classes")
 curate_commands.add_typer(datasets.commands, name="datasets")
 
 build_command = command_group("")
-build_command.command(no_args_is_help=True)(datasets.build)
+build_command.command(no_args_is_help=True)(build.build)
 
 
 def _print_version(asked: bool) -> None:

@@ -23,6 +23,8 @@ WorkerCount = Annotated[
     int | None, Option("--workers", min=1, help="Worker processes. By default one a core, up to 8.")
 ]
 Scheduler = Annotated[str | None, Option(help="Run on a Dask cluster: its address, or its scheduler file.")]
+Out = Annotated[Path | None, Option(metavar="FILE", help="Write here instead of in the workspace.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the file that is there.")]
 
 
 def command_group(description: str) -> Typer:

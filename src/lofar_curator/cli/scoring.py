@@ -31,11 +31,11 @@ SUSPECT_COLUMNS = [
     "state",
     "labels",
     "score",
-    "suggested",
+    "suggestion",
     "novel",
     "reason",
 ]
-OBSERVATION_COLUMNS = ["observation", "score", "suggested", "reason"]
+OBSERVATION_COLUMNS = ["observation", "score", "suggestion", "reason"]
 METRIC_COLUMNS = ["method", "task", "class", "positives", "auroc", "auprc", "f1", "f2", "ms_per_sample"]
 
 
@@ -92,7 +92,7 @@ def suspects(
                     "note: This lists what the last `lofar-curate evaluate` got wrong. Run it if you have not."
                 )
             print_rows(
-                rows, SUSPECT_COLUMNS, output, ["sample", "score", "state", "labels", "suggested", "reason"]
+                rows, SUSPECT_COLUMNS, output, ["sample", "score", "state", "labels", "suggestion", "reason"]
             )
 
 

@@ -48,7 +48,10 @@ def demo(
     port: Port = None,
     no_browser: NoBrowser = False,
 ) -> None:
-    """Start the app on simulated observations."""
+    """Start the app on simulated observations.
+
+    Some labels are wrong on purpose. DIR/truth.csv has the right ones.
+    """
     from lofar_curator.demo.workspace import make_demo
 
     with progress_bars() as progress:
@@ -58,11 +61,10 @@ def demo(
 
 def _announce_and_score(link: str, state: "AppState") -> None:
     from lofar_curator import scoring
-    from lofar_curator.app.routes.review import start_scoring
     from lofar_curator.scoring.runs import run_stamp
 
     if scoring.is_installed() and not run_stamp(state.workspace):
-        start_scoring(state)
+        state.start_scoring()
         say("The scorer is looking for the planted mistakes. They appear under Review in a minute or so.")
     _announce(link, state)
 

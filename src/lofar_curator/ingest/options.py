@@ -27,6 +27,8 @@ class Options:
     replace: bool = False
 
     def __post_init__(self) -> None:
+        if isinstance(self.segment, str):
+            object.__setattr__(self, "segment", parse_duration(self.segment))
         if not 1 <= self.max_size <= LARGEST_SIZE:
             raise InvalidError(f"the maximum size must be from 1 to {LARGEST_SIZE}")
         if self.segment is not None and not 0 < self.segment < 1e9:

@@ -11,7 +11,7 @@ from lofar_curator.catalogue.database import Transaction
 from lofar_curator.label_files.contents import Vote
 from lofar_curator.label_files.matching import match
 from lofar_curator.model.filters import SampleFilter
-from lofar_curator.model.names import StationKind, Stations
+from lofar_curator.model.names import StationKind, StationReading
 from lofar_curator.model.records import Hint, Sample
 
 DATA_LOSS = "data_loss"
@@ -25,13 +25,13 @@ _ROW = "{:<12}{:>18}{:>35}{:>31}"
 class Agreement:
     """Each pair is the number of labels that agree, and the number that could be checked."""
 
-    reading: Stations
+    reading: StationReading
     matched: tuple[int, int]
     with_data: tuple[int, int]
     with_fault_log: tuple[int, int]
 
 
-def weigh(transaction: Transaction, votes: Sequence[Vote], reading: Stations) -> Agreement:
+def weigh(transaction: Transaction, votes: Sequence[Vote], reading: StationReading) -> Agreement:
     """A class that was ticked in advance is left out: it repeats the log, not the picture."""
     index = ClassIndex(transaction)
     subjects = {vote.subject for vote in votes}

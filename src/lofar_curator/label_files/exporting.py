@@ -6,7 +6,7 @@ from pathlib import Path
 from lofar_curator.catalogue import labels, samples
 from lofar_curator.errors import ConflictError, InputError, InvalidError
 from lofar_curator.files import placing
-from lofar_curator.label_files import label_studio, plain
+from lofar_curator.label_files import label_studio_tasks, plain
 from lofar_curator.label_files.importing import import_labels
 from lofar_curator.model.filters import EVERYTHING, SampleFilter
 from lofar_curator.workspace import Workspace
@@ -35,7 +35,7 @@ def export_labels(
         if suffix == ".csv":
             plain.write(output, found)
         else:
-            label_studio.write(output, found, statements)
+            label_studio_tasks.write(output, found, statements)
     return len(found)
 
 
@@ -43,7 +43,7 @@ def _is_spent_export(workspace: Workspace, path: Path) -> bool:
     """Whether the file is an earlier export, with nothing filled in that the workspace lacks."""
     try:
         with path.open(encoding="utf-8", errors="replace") as existing:
-            ours = existing.read(100).startswith((plain.HEADER, label_studio.EXPORT_START))
+            ours = existing.read(100).startswith((plain.HEADER, label_studio_tasks.EXPORT_START))
         return (
             ours
             and (report := import_labels(workspace, path, dry_run=True)).complete

@@ -18,7 +18,7 @@ from lofar_curator.label_files.evidence import Agreement
 from lofar_curator.label_files.matching import match
 from lofar_curator.label_files.reading import read_file
 from lofar_curator.model.labels import STATE_WORDS, Statement, class_key
-from lofar_curator.model.names import Stations
+from lofar_curator.model.names import StationReading
 from lofar_curator.model.records import Change, ChangeKind, Hint, Sample
 from lofar_curator.model.wording import count
 from lofar_curator.workspace import Workspace
@@ -56,23 +56,25 @@ def import_labels(
     workspace: Workspace,
     file: str | os.PathLike[str],
     *,
-    stations: Stations | str | None = None,
+    stations: StationReading | str | None = None,
     dry_run: bool = False,
     overwrite: bool = False,
 ) -> ImportReport:
     """A label here that is newer than the file's is kept, unless `overwrite` is set."""
-    path = Path(file).expanduser()
+    path, stations = Path(file).expanduser(), StationReading.parse(stations) if stations else None
     with workspace.catalogue.read() as transaction:
         index = ClassIndex(transaction)
     contents = read_file(path, () if index.find("other") else ("other",))
     _drop_slips(contents, index)
     report = ImportReport(contents.format, contents.unreadable)
     on_plots = any(vote.subject.on_plot for vote in contents.votes)
-    if stations == Stations.ADDER_PY27 and contents.is_ours and not on_plots:
+    if stations == StationReading.ADDER_PY27 and contents.is_ours and not on_plots:
         raise InputError(path, "lofar-curate exported it, so its station names are true and need no repair")
     if on_plots and (dry_run or stations is None):
         with workspace.catalogue.read() as transaction:
-            report.evidence = [evidence.weigh(transaction, contents.votes, reading) for reading in Stations]
+            report.evidence = [
+                evidence.weigh(transaction, contents.votes, reading) for reading in StationReading
+            ]
         if stations is None and not any(each.matched[0] for each in report.evidence):
             raise InputError(
                 path,
@@ -86,7 +88,7 @@ def import_labels(
     client = f"file {path.resolve()}"
 
     def plan(transaction: Transaction) -> None:
-        offered, report.unmatched = _offers(transaction, contents, Stations(stations or Stations.AS_NAMED))
+        offered, report.unmatched = _offers(transaction, contents, stations or StationReading.AS_NAMED)
         report.labels = imports.plan(
             transaction,
             offered,
@@ -140,7 +142,7 @@ def _drop_slips(contents: Contents, index: ClassIndex) -> None:
 
 
 def _offers(
-    transaction: Transaction, contents: Contents, reading: Stations
+    transaction: Transaction, contents: Contents, reading: StationReading
 ) -> tuple[dict[Sample, Statement], dict[str, str]]:
     matches = match(transaction, {vote.subject for vote in contents.votes}, reading)
     index = ClassIndex(transaction)
@@ -152,7 +154,7 @@ def _offers(
         for sample in matches.samples.get(vote.subject, []):
             votes[sample].append(vote)
     offered = {sample: settle(cast) for sample, cast in votes.items()}
-    if reading is Stations.ADDER_PY27:
+    if reading is StationReading.ADDER_PY27:
         offered = {
             sample: replace(each, original_name=votes[sample][0].subject.name)
             for sample, each in offered.items()

@@ -3,21 +3,17 @@
 JSON has a task for each picture. JSON_MIN, CSV and TSV are flat, with a row for each annotation.
 """
 
-import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, TextIO
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from lofar_curator.errors import InvalidError
 from lofar_curator.label_files.contents import Contents, Subject, Vote, parse_time
 from lofar_curator.label_files.table import Row, Table
-from lofar_curator.model.labels import Label, Opinion, State, Statement, class_key
-from lofar_curator.model.names import ADDER_SUFFIX, file_name
-from lofar_curator.model.records import Sample
+from lofar_curator.model.labels import Label, Opinion, State, class_key
 
 REQUIRED = ("annotation_id", "annotator")
-EXPORT_START = '[\n{"data": {"sample":'
 _FLAT_BOOKKEEPING = {
     "id",
     "annotation_id",
@@ -100,6 +96,8 @@ class Reader:
         return self._contents
 
     def _read_task(self, number: int, task: _Task) -> None:
+        is_ours = "sample" in task.data
+        normal_words = () if is_ours else self._normal_words  # We write normal as `normal`.
         votes = []  # All or none: half of a task could hide a dispute.
         for annotation in task.annotations:
             if annotation.was_cancelled:
@@ -111,7 +109,7 @@ class Reader:
             at = parse_time(annotation.updated_at or annotation.created_at)
             opinion = Opinion(
                 annotation.annotator or _annotator(annotation.completed_by),
-                self._label(annotation.ticked),
+                _label(annotation.ticked, normal_words),
                 at,
             )
             pre_ticked = frozenset(
@@ -119,7 +117,7 @@ class Reader:
             )
             votes.append(Vote(_subject(task.data), number, opinion, pre_ticked))
         self._contents.votes += votes
-        self._contents.is_ours |= "sample" in task.data
+        self._contents.is_ours |= is_ours
 
     def _read_flat(self, number: int, row: Mapping[str, Any], column: str) -> None:
         # Only the annotation's id tells "submitted with nothing ticked" from "never labelled".
@@ -127,13 +125,16 @@ class Reader:
             return
         at = parse_time(str(row.get("updated_at") or row.get("created_at") or ""))
         opinion = Opinion(
-            _annotator(row.get("annotator")), self._label(_flat_choices(row.get(column) or "")), at
+            _annotator(row.get("annotator")),
+            _label(_flat_choices(row.get(column) or ""), self._normal_words),
+            at,
         )
         self._contents.votes.append(Vote(_subject(row), str(row.get("id", number)), opinion))
 
-    def _label(self, ticked: Iterable[str]) -> Label:
-        words = [word for word in ticked if word.strip() and class_key(word) not in self._normal_words]
-        return Label.parse(words or [State.NORMAL])
+
+def _label(ticked: Iterable[str], normal_words: Collection[str]) -> Label:
+    words = [word for word in ticked if word.strip() and class_key(word) not in normal_words]
+    return Label.parse(words or [State.NORMAL])
 
 
 def _choice_column(rows: Sequence[Mapping[str, Any]]) -> str:
@@ -176,38 +177,3 @@ def _annotator(who: object) -> str:
     if isinstance(who, dict):
         who = who.get("email") or who.get("id")
     return f"annotator {who}" if str(who).isdigit() else str(who or "Label Studio")
-
-
-def write(file: TextIO, samples: Iterable[Sample], statements: Mapping[int, Statement]) -> None:
-    """Tasks that Label Studio can import, with pictures named as `plot` names them."""
-    tasks = (json.dumps(_task(sample, statements.get(sample.id))) for sample in samples)
-    file.write("[\n" + ",\n".join(tasks) + "\n]\n")
-
-
-def _task(sample: Sample, statement: Statement | None) -> dict[str, Any]:
-    opinions = [Opinion(statement.annotator or "", statement.label, statement.at)] if statement else []
-    if (
-        statement
-        and sample.state is State.DISPUTED
-        and len({each.annotator for each in statement.opinions}) > 1
-    ):
-        opinions = list(statement.opinions)
-    annotations = [
-        {
-            "annotator": opinion.annotator,
-            "updated_at": opinion.at and opinion.at.isoformat(),
-            "result": [
-                {
-                    "from_name": "choice",
-                    "to_name": "image",
-                    "type": "choices",
-                    "value": {"choices": opinion.label.words},
-                }
-            ],
-        }
-        for opinion in opinions
-    ]
-    return {
-        "data": {"sample": sample.name, "image": file_name(sample.name) + ADDER_SUFFIX},
-        "annotations": annotations,
-    }

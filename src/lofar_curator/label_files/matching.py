@@ -9,7 +9,7 @@ from lofar_curator.catalogue.database import Transaction
 from lofar_curator.label_files.contents import Subject
 from lofar_curator.label_files.python27 import shown_stations
 from lofar_curator.model.filters import SampleFilter
-from lofar_curator.model.names import ROAD_PART, SheetName, Stations
+from lofar_curator.model.names import ROAD_PART, SheetName, StationReading
 from lofar_curator.model.records import Sample
 
 NO_SUCH_SAMPLE = "not in the workspace"
@@ -27,7 +27,7 @@ class Matches:
     unmatched: dict[str, str] = field(default_factory=dict)
 
 
-def match(transaction: Transaction, subjects: Collection[Subject], reading: Stations) -> Matches:
+def match(transaction: Transaction, subjects: Collection[Subject], reading: StationReading) -> Matches:
     shown = {
         SheetName(sheet.observation, sheet.sap): shown_stations(rows)
         for sheet, rows in sheets.baseline_rows(transaction).items()
@@ -41,7 +41,7 @@ def match(transaction: Transaction, subjects: Collection[Subject], reading: Stat
         sheet, station = SheetName(parts[1], int(parts[2])), parts[3]
         # A ROAD sample was named after the very plot that shows it, so it needs no repair.
         in_road = SheetName(sheet.observation, sheet.sap, ROAD_PART).sample(station)
-        if reading is Stations.AS_NAMED:
+        if reading is StationReading.AS_NAMED:
             wanted[subject] = [sheet.sample(station)], in_road, ONLY_IN_ROAD
         elif station in shown.get(sheet, {}):
             wanted[subject] = [sheet.sample(shown[sheet][station]), in_road], "", ""

@@ -9,14 +9,14 @@ from typing import TextIO
 from lofar_curator.errors import InvalidError
 from lofar_curator.label_files.contents import Contents, Subject, Vote, parse_time
 from lofar_curator.label_files.table import Row, Table
-from lofar_curator.model.labels import CLASS_SEPARATORS, UNLABELLED, Label, Opinion
+from lofar_curator.model.labels import BLANK_WORDS, CLASS_SEPARATORS, UNLABELLED, Label, Opinion, State
 from lofar_curator.model.records import Sample
 from lofar_curator.model.spreadsheet import guard
 
 REQUIRED = ("sample", "labels")
 HEADER = "sample,labels,annotator,labelled_at"
-# How R, pandas and spreadsheets write a blank cell.
-_BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null"}
+# `samples --format csv` lists only classes under `labels`, and has these under `state`.
+_CLASSLESS = (State.NORMAL, State.UNSURE, State.DISPUTED)
 
 
 def read(table: Table) -> Contents:
@@ -26,8 +26,10 @@ def read(table: Table) -> Contents:
         words = [
             word
             for word in re.split(f"[{CLASS_SEPARATORS}\n]", row["labels"])
-            if word.strip().lower() not in _BLANKS
+            if word.strip().lower() not in BLANK_WORDS
         ]
+        if not words and (state := row.get("state", "").lower()) in _CLASSLESS:
+            words = [state]
         if not words:
             return
         label = Label.parse(words)

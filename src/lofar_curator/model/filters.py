@@ -34,10 +34,19 @@ class SampleFilter:
         for name in LIST_FIELDS:
             values = getattr(self, name)
             object.__setattr__(self, name, (values,) if isinstance(values, str) else tuple(values or ()))
+        for name in ("since", "until"):
+            object.__setattr__(self, name, _day(getattr(self, name)))
         for state in self.states:
             if state.lower() not in STATE_WORDS:
                 raise InvalidError(f"{state!r} is not a state; the states are {', '.join(State)}")
         object.__setattr__(self, "states", tuple(STATE_WORDS[state.lower()].value for state in self.states))
+
+
+def _day(value: date | str | None) -> date | None:
+    try:
+        return date.fromisoformat(value) if isinstance(value, str) else value
+    except ValueError:
+        raise InvalidError(f"{value!r} is not a day like 2020-06-23") from None
 
 
 EVERYTHING = SampleFilter()

@@ -23,6 +23,8 @@ class State(StrEnum):
 
 
 CLASS_SEPARATORS = ";,|"
+# How R, pandas and spreadsheets write a blank cell.
+BLANK_WORDS = {"", "-", "na", "n/a", "#n/a", "nan", "null"}
 STATE_WORDS = {state.value: state for state in State} | {"unlabeled": State.UNLABELLED}
 
 

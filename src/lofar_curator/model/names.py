@@ -6,6 +6,8 @@ from enum import StrEnum
 from fnmatch import fnmatchcase
 from urllib.parse import quote, unquote
 
+from lofar_curator.model.choices import Choice
+
 ADDER_SUFFIX = "_autocorrelation_SB_vs_time_normalized_amplitude.png"
 ROAD_PART = "road"
 
@@ -54,6 +56,11 @@ def station_matches(station: str, selector: str) -> bool:
     ) or fnmatchcase(name, selector)
 
 
+def observation_name(text: str) -> str:
+    """People often give a LOFAR observation by its bare number."""
+    return f"L{text}" if text.isdigit() else text
+
+
 def station_order(station: str) -> tuple[int, list[str]]:
     """A sort key: core, remote, then international stations, each by number."""
     numbers = [number.zfill(9) for number in re.findall(r"\d+", station)]
@@ -74,7 +81,7 @@ def parse_adder_plot(url: str) -> tuple[SheetName, str] | None:
     return SheetName(observation.upper(), int(sap)), station.upper()
 
 
-class Stations(StrEnum):
+class StationReading(Choice):
     """How to read the station names of labels that were made on Adder plots."""
 
     AS_NAMED = "as-named"

@@ -1,11 +1,12 @@
 """The ways of normalising a spectrogram. `adder_plots.views` computes them."""
 
-from enum import StrEnum
+from lofar_curator.model.choices import Choice
 
 DEFAULT_CLIP = 1.0
+MAX_CLIP = 49
 
 
-class View(StrEnum):
+class View(Choice):
     POLYNOMIAL = "polynomial"
     POLYNOMIAL_DIVIDE = "polynomial-divide"
     CLIP = "clip"

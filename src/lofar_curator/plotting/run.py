@@ -45,7 +45,7 @@ def plot(
         contact_name = name if groups_seen[name] == 1 else f"{name}_{groups_seen[name]}"
         notes = ["simulated data"] * workspace.simulated + ["station name unverified"] * (not sheet.verified)
         shares = math.ceil(len(chosen) / PLOTS_A_TASK)
-        settings = (View(view), clip, Path(folder).absolute(), ", ".join(notes))
+        settings = (View.parse(view), clip, Path(folder).expanduser().absolute(), ", ".join(notes))
         tasks += (
             Draw(workspace.store, group, chosen[share::shares], *settings, None if share else contact_name)
             for share in range(shares)

@@ -25,7 +25,7 @@ from lofar_curator.scoring.training import train
 
 ANY_ANOMALY = "any anomaly"
 HEAD = "class head"
-UNTRAINED_SAMPLES = 600  # An untrained encoder takes only its normalisation from the data.
+TIMED_SAMPLES = 600
 
 
 @dataclass(frozen=True)
@@ -127,22 +127,26 @@ def compare(
 def _measure_both(
     read: Reader, count: int, encoder: Encoder, seed: int, progress: Progress
 ) -> tuple[Features, Halves, float]:
-    """In one pass: the features by `encoder`, an untrained encoder's patches, and the seconds that the first took."""
-    some = read_inputs(read, draw(count, UNTRAINED_SAMPLES, seed), "Reading spectrograms", progress)
-    untrained = train(Inputs.join(list(some)), Training(steps=0, seed=seed))
-    rows, watch, laps = np.arange(count), Stopwatch(), []
-    patches = np.empty((count, GRID * GRID, WIDTHS[-1]), np.float16)
+    """In one pass: the features by `encoder`, an untrained encoder's patches, and the seconds for the first.
+
+    The two share that pass's threads, so the time is taken on a part of the samples beforehand.
+    """
+    watch, timed = Stopwatch(), []
+    for inputs in read_inputs(read, draw(count, TIMED_SAMPLES, seed), "Timing", progress):
+        encoder.extract(inputs)
+        timed.append(inputs)
+    seconds = watch.lap() * count / sum(map(len, timed))
+    untrained = train(Inputs.join(timed), Training(steps=0, seed=seed))  # It needs data to normalise by.
+    rows, patches = np.arange(count), np.empty((count, GRID * GRID, WIDTHS[-1]), np.float16)
 
     def parts() -> Iterator[Features]:
         done = 0
         for inputs in read_inputs(read, rows, "Encoding spectrograms", progress):
-            yield encoder.extract(inputs)
-            laps.append(watch.lap())
             patches[done : done + len(inputs)] = untrained.extract(inputs).patches
             done += len(inputs)
-            watch.lap()
+            yield encoder.extract(inputs)
 
-    return Features.collect(parts(), rows), patches, sum(laps)
+    return Features.collect(parts(), rows), patches, seconds
 
 
 def _held_out(

@@ -47,7 +47,7 @@ def draw(count: int, most: int, seed: int) -> Indices:
 
 
 def read_inputs(read: Reader, rows: Indices, stage: str, progress: Progress) -> Iterator[Inputs]:
-    """In batches, on as many cores as PyTorch may use."""
+    """In batches, on as many cores as PyTorch may use. Meanwhile the caller, which has less to do, gets one."""
     threads, done = min(torch.get_num_threads(), MOST_THREADS), 0
     with one_thread():
         for inputs in in_threads(reduce, batches(read(rows)), threads):

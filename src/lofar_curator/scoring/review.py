@@ -11,7 +11,7 @@ from lofar_curator.model.filters import EVERYTHING, SampleFilter
 from lofar_curator.model.labels import Label
 from lofar_curator.model.records import Sample
 from lofar_curator.model.scores import WORTH_A_LOOK, Finding, ObservationFinding, Queue
-from lofar_curator.model.spectrogram import Floats, Indices
+from lofar_curator.model.spectrogram import Floats, Indices, Mask
 from lofar_curator.scoring.features import GRID
 from lofar_curator.scoring.runs import Run, is_known, latest_run, rerank, run_stamp
 from lofar_curator.workspace import Workspace
@@ -145,8 +145,9 @@ def closeup(workspace: Workspace, sample: Sample, neighbours: int = 6) -> Closeu
 
 def similar(workspace: Workspace, sample: str | Sample, count: int = 48) -> list[Sample]:
     """The samples that look most like this one, labelled or not, most alike first."""
-    run = latest_run(workspace)
-    return list(_current_samples(workspace, run, _by_likeness(workspace, run, sample)[1:]).values())[:count]
+    ids = _by_likeness(workspace, sample)[1 : 1 + count]
+    with workspace.catalogue.read() as transaction:
+        return samples.by_ids(transaction, ids)
 
 
 def arranged(workspace: Workspace, ids: list[int], like: str | None = None) -> list[int]:
@@ -155,25 +156,36 @@ def arranged(workspace: Workspace, ids: list[int], like: str | None = None) -> l
         rerank(workspace)
         with workspace.catalogue.read() as transaction:
             return scores.by_doubt(transaction, ids)
-    run = latest_run(workspace)
-    alike = _current_samples(workspace, run, _by_likeness(workspace, run, like)).values()
-    rank = {sample.id: rank for rank, sample in enumerate(alike)}
+    rank = {id_: rank for rank, id_ in enumerate(_by_likeness(workspace, like))}
     return sorted(ids, key=lambda id_: rank.get(id_, len(rank)))
 
 
-def sample_map(workspace: Workspace) -> tuple[list[Sample], Floats]:
-    """The scored samples, and (sample, 2) places from 0 to 1 at which similar ones lie close together."""
+def sample_map(workspace: Workspace) -> tuple[list[tuple[str, Label]], Floats]:
+    """The scored samples' names and labels, and (sample, 2) places from 0 to 1 at which similar ones lie close."""
     run = latest_run(workspace)
-    mapped = _current_samples(workspace, run, np.arange(len(run.places)))
-    return list(mapped.values()), run.places[list(mapped)]
+    with workspace.catalogue.read() as transaction:
+        rows, named = np.flatnonzero(_is_current(transaction, run)), samples.names_and_labels(transaction)
+    return [named[id_] for id_ in run.sample_ids[rows].tolist()], run.places[rows]
 
 
-def _by_likeness(workspace: Workspace, run: Run, sample: str | Sample) -> Indices:
-    """Every row of the run, starting with the sample's own."""
+def _by_likeness(workspace: Workspace, sample: str | Sample) -> list[int]:
+    """The ids of the scored samples, starting with this one's own."""
+    run = latest_run(workspace)
     row = _row(run, workspace.sample(sample) if isinstance(sample, str) else sample)
     likeness = run.evidence.directions @ run.evidence.directions[row]
     likeness[row] = np.inf
-    return np.argsort(-likeness, kind="stable")
+    order = np.argsort(-likeness, kind="stable")
+    with workspace.catalogue.read() as transaction:
+        ids: list[int] = run.sample_ids[order[_is_current(transaction, run)[order]]].tolist()
+    return ids
+
+
+def _is_current(transaction: Transaction, run: Run) -> Mask:
+    """(row,): false where a sample's data were replaced after the run."""
+    now = samples.digests(transaction)
+    return np.asarray(
+        run.digests == np.array([now.get(id_, "") for id_ in run.sample_ids.tolist()], np.bytes_)
+    )
 
 
 def _row(run: Run, sample: Sample) -> int:

@@ -1,0 +1,46 @@
+"""Writing labels as tasks that Label Studio can import."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any, TextIO
+
+from lofar_curator.model.labels import Opinion, State, Statement
+from lofar_curator.model.names import ADDER_SUFFIX, file_name
+from lofar_curator.model.records import Sample
+
+EXPORT_START = '[\n{"data": {"sample":'
+
+
+def write(file: TextIO, samples: Iterable[Sample], statements: Mapping[int, Statement]) -> None:
+    """Pictures are named as `plot` names them."""
+    tasks = (json.dumps(_task(sample, statements.get(sample.id))) for sample in samples)
+    file.write("[\n" + ",\n".join(tasks) + "\n]\n")
+
+
+def _task(sample: Sample, statement: Statement | None) -> dict[str, Any]:
+    opinions = [Opinion(statement.annotator or "", statement.label, statement.at)] if statement else []
+    if (
+        statement
+        and sample.state is State.DISPUTED
+        and len({each.annotator for each in statement.opinions}) > 1
+    ):
+        opinions = list(statement.opinions)
+    annotations = [
+        {
+            "annotator": opinion.annotator,
+            "updated_at": opinion.at and opinion.at.isoformat(),
+            "result": [
+                {
+                    "from_name": "choice",
+                    "to_name": "image",
+                    "type": "choices",
+                    "value": {"choices": opinion.label.words},
+                }
+            ],
+        }
+        for opinion in opinions
+    ]
+    return {
+        "data": {"sample": sample.name, "image": file_name(sample.name) + ADDER_SUFFIX},
+        "annotations": annotations,
+    }
