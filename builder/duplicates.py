@@ -25,7 +25,7 @@ WIDE_RADIUS, NARROW_RADIUS = 0.02, 0.002
 POINTING_RADIUS, POINTING_CANDIDATES = 0.1, 80
 PROJECTED_AXES = 12
 # A copy of the same size was not resampled, so it lies this much nearer than the crowd of look-alikes.
-CLOSENESS = 0.6
+CLOSENESS = 0.4
 
 
 def duplicate_groups(
