@@ -31,7 +31,7 @@ BENCHMARKS = {
     each.__name__: each
     for each in (
         *(ingest.measurement_sets, ingest.full_observation, ingest.extracts, ingest.road, ingest.plots),
-        *(app.app, datasets.builds, datasets.duplicates, scale.scale, scoring, scoring_speed),
+        *(app.app, datasets.builds, datasets.duplicates, scoring, scoring_speed, scale.scale),
     )
 }
 

@@ -12,7 +12,7 @@ from lofar_curator.builder import likeness
 from lofar_curator.model.fingerprints import FINGERPRINT_LENGTH, FINGERPRINT_SHAPE
 from lofar_curator.model.progress import Progress, silent
 from lofar_curator.model.records import Sample, StoredArray
-from lofar_curator.model.spectrogram import Doubles, Floats, Indices
+from lofar_curator.model.spectrogram import Floats, Indices
 from lofar_curator.store import Store
 from lofar_curator.workspace import Workspace
 
@@ -97,14 +97,14 @@ def _near(
     return [(min(pair), max(pair)) for pair in zip(rows.tolist(), others[rows, ranks].tolist(), strict=True)]
 
 
-def _search(points: Floats, candidates: int, radius: float) -> tuple[Indices, Doubles]:
+def _search(points: Floats, candidates: int, radius: float) -> tuple[Indices, Floats]:
     """(point, candidate): roughly the nearest points, and their distances, which are inf where there is none."""
     # A tree is only quick in few dimensions, so it searches the principal axes. That never adds distance.
     centred = points - points.mean(axis=0)
     projected = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, -PROJECTED_AXES:]
     scale = math.sqrt(FINGERPRINT_LENGTH)
-    _, nearest = KDTree(projected).query(projected, candidates, eps=0.2, distance_upper_bound=radius * scale)
-    distances = np.full(nearest.shape, np.inf)
+    _, nearest = KDTree(projected).query(projected, candidates, eps=0.5, distance_upper_bound=radius * scale)
+    distances = np.full(nearest.shape, np.inf, np.float32)
     for rank, others in enumerate(nearest.T):
         found = np.flatnonzero(others < len(points))
         distances[found, rank] = np.linalg.norm(points[found] - points[others[found]], axis=1) / scale
