@@ -1,5 +1,6 @@
 """The app in Chromium. Times run from the key press or the navigation to the result on the page."""
 
+import os
 import time
 from statistics import median
 
@@ -111,6 +112,7 @@ def sheets(tab):
 
 
 def measure(chromium, path):
+    os.sync()  # Or the first saves wait behind the workspace that was just written.
     started = time.perf_counter()
     with Server(path) as server:
         with server.client() as client:

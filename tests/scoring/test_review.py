@@ -271,3 +271,9 @@ def test_a_reason_names_its_witnesses(scored):
 
 def test_the_misclassified_queue_says_where_it_comes_from(scored):
     assert "lofar-curate evaluate" in run("suspects", scored.path, "--by", "misclassified").stderr
+
+
+def test_sure_slips_come_before_the_samples_of_a_suspect_observation(scored):
+    order = [sample for sample, _ in scoring.suspects(scored)]
+    first_of_storm = next(place for place, sample in enumerate(order) if sample.observation == MISSED_STORM)
+    assert MISSED_HOLE in [sample.name for sample in order[:first_of_storm]]

@@ -19,6 +19,8 @@ from lofar_curator.scoring.labelling import Labelling
 NOVEL = "It is unlike the normal samples, and like none of the classes."
 # An observation with this share of wrong labels is no witness. Under half, so that it lasts while they are fixed.
 STRONGLY_SUSPECT = 0.4
+# Such a verdict is one guess for all its samples. If it is a false alarm, they must not bury the sure slips.
+OBSERVATION_TRUST = 0.5
 FEWEST_WRONG = 3  # labels; fewer are slips, however small the observation
 
 
@@ -48,11 +50,11 @@ class Ranker:
         self._overruled = overruled[labelling.observations]
         logits = blend.class_logits(evidence, labelling)
         self.chances = expit(np.where(self._overruled, outside, logits))
-        self.objections = np.where(
-            self._overruled, logit(wrong.clip(1e-9, 1 - 1e-9)), blend.objections(logits, labelling)
-        )
+        wrong, inside = wrong.clip(1e-9, 1 - 1e-9), blend.objections(logits, labelling)
+        self.objections = np.where(self._overruled, logit(wrong), inside)
         self.novelty = blend.novelty(evidence, labelling)
-        self.doubt = blend.sample_doubt(np.column_stack([self.objections, self.novelty]))
+        weighed = np.where(self._overruled, logit(OBSERVATION_TRUST * wrong), inside)
+        self.doubt = blend.sample_doubt(np.column_stack([weighed, self.novelty]))
 
         rows = evidence.neighbours[:, ANYWHERE]
         usable = (rows >= 0) & labelling.known[rows]
