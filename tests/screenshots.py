@@ -58,7 +58,7 @@ def main(folder):
         light.page.locator("#legend").get_by_text("scintillation").click()
         shoot(light, folder, "map")
         build(workspace, Recipe(name="small", size=(32, 32)))
-        shoot(light.open("datasets").press("p").sees("would hold"), folder, "datasets")
+        shoot(light.open("datasets").click("Defaults").press("p").sees("would hold"), folder, "datasets")
 
 
 if __name__ == "__main__":
