@@ -51,9 +51,8 @@ def same_recording(first: Spectrogram, second: Spectrogram) -> bool:
     if min(len(one), len(other)) < 2:
         return False
     # Nearly all look-alikes are strangers, and a narrow strip shows that at a tenth of the cost.
-    if (strip := _shared_strip(one, other)) and _compare_noise(
-        (one[strip], other[strip]), hands
-    ).rules_out_a_copy():
+    strip = _shared_strip(one, other)
+    if strip and _compare_noise((one[strip], other[strip]), hands).rules_out_a_copy():
         return False
     return _compare_noise((one, other), hands).proves_a_copy()
 

@@ -56,6 +56,11 @@ def _take_fingerprints(amplitudes: Floats, polarisations: tuple[str, ...]) -> Fl
     return np.stack([fingerprints(amplitude, polarisations) for amplitude in amplitudes])
 
 
+def _write_fingerprints(path: Path, prints: Floats) -> None:
+    with path.open("wb") as file:
+        np.savez(file, fingerprints=prints)
+
+
 def _keep_freed_memory() -> None:
     """glibc gives freed memory back to the system, unless it has seen a larger block freed.
 
@@ -161,7 +166,7 @@ class Store:
             unfinished.mkdir()
             for stem, values in files.items():
                 write_npy(unfinished / f"{stem}.npy", values)
-            np.savez(unfinished / FINGERPRINTS_FILE, fingerprints=prints)
+            _write_fingerprints(unfinished / FINGERPRINTS_FILE, prints)
             for path in (*unfinished.iterdir(), unfinished):
                 sync(path)
             try:
@@ -177,12 +182,8 @@ class Store:
         with suppress(*_DAMAGE), _LOADING, path.open("rb") as file, np.load(file) as saved:
             return np.asarray(saved["fingerprints"])
         prints = _take_fingerprints(self._map(name)["amplitude"], polarisations)
-        with (
-            suppress(CuratorError),
-            placing(path, durable=False) as temporary,
-            temporary.open("wb") as output,
-        ):
-            np.savez(output, fingerprints=prints)
+        with suppress(CuratorError), placing(path, durable=False) as temporary:
+            _write_fingerprints(temporary, prints)
         return prints
 
     def _map(self, name: str) -> dict[str, NDArray[Any]]:
